@@ -1,0 +1,67 @@
+"""What the commands share: options that mean the same everywhere, and grouped help."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)  # the library says what is wrong with a path
+MAX_COUNT = 10_000
+
+
+class Option(click.Option):
+    """An option that `--help` lists under a heading."""
+
+    def __init__(self, *args: Any, heading: str = "Options", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.heading = heading
+
+
+class Command(click.Command):
+    """A command whose help lists its options by heading."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "heading", "Output"), []).append(row)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+def option(heading: str, *names: str, **settings: Any) -> Any:
+    return click.option(*names, cls=Option, heading=heading, **settings)
+
+
+def output(what: str) -> Any:
+    text = f"A folder, or a file: {what}. Default: a fresh name in outputs/."
+    return option("Output", "-o", "--output", type=PATH, metavar="PATH", help=text)
+
+
+def model(text: str, default: str | None = None) -> Any:
+    return option("Style", "-m", "--model", default=default, metavar="STYLE|FILE", help=text)
+
+
+force = option("Output", "--force", is_flag=True, help="Overwrite files that exist.")
+as_json = option("Output", "--json", "as_json", is_flag=True, help="Print the result as JSON.")
+count = option(
+    "Output", "-n", "--count", type=click.IntRange(1, MAX_COUNT), default=1, metavar="N",
+    help="How many pieces to write.",
+)  # fmt: skip
+seed = option(
+    "Chance", "--seed", type=click.IntRange(min=0), metavar="N",
+    help="The same seed and options give the same result.",
+)  # fmt: skip
+
+
+def print_json(result: object) -> None:
+    click.echo(json.dumps(result))
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not a result."""
+    click.echo(text, err=True)

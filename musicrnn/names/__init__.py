@@ -1,0 +1,1 @@
+"""Keys, meters, pitches, chords and instruments, read as people type them."""

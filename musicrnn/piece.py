@@ -1,0 +1,246 @@
+"""What every other part speaks: a tidy Piece, and a Recording of a file as it stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+STEPS_PER_QUARTER = 24  # so that triplets and 32nd notes are whole numbers
+MAX_PITCHED_PARTS = 5  # that the encoder takes; a drum part comes on top
+DRUM_CHANNEL = 9
+
+Texture = Literal["melody", "full"]
+
+MODES = {
+    "major": (0, 2, 4, 5, 7, 9, 11),
+    "minor": (0, 2, 3, 5, 7, 8, 10),
+    "dorian": (0, 2, 3, 5, 7, 9, 10),
+    "mixolydian": (0, 2, 4, 5, 7, 9, 10),
+    "phrygian": (0, 1, 3, 5, 7, 8, 10),
+    "lydian": (0, 2, 4, 6, 7, 9, 11),
+    "locrian": (0, 1, 3, 5, 6, 8, 10),
+}
+# The key signature of each mode on C.
+MODE_SHARPS = dict(zip(MODES, (0, -3, -2, -1, -4, 1, -5), strict=True))
+
+# Semitones above the root, by the suffix of the chord's symbol. The triad comes first.
+CHORD_QUALITIES = {
+    "": (0, 4, 7),
+    "m": (0, 3, 7),
+    "dim": (0, 3, 6),
+    "aug": (0, 4, 8),
+    "sus2": (0, 2, 7),
+    "sus4": (0, 5, 7),
+    "7": (0, 4, 7, 10),
+    "maj7": (0, 4, 7, 11),
+    "m7": (0, 3, 7, 10),
+    "m7b5": (0, 3, 6, 10),
+    "dim7": (0, 3, 6, 9),
+    "6": (0, 4, 7, 9),
+    "m6": (0, 3, 7, 9),
+    "7sus4": (0, 5, 7, 10),
+}
+
+
+def _letter(fifths: int) -> str:
+    """Name the note so many fifths above C."""
+    sharps, place = divmod(fifths + 1, 7)
+    return "FCGDAEB"[place] + "#" * sharps + "b" * -sharps
+
+
+@dataclass(frozen=True)
+class Key:
+    """A tonic (a pitch class, 0 for C) and one of MODES."""
+
+    tonic: int = 0
+    mode: str = "major"
+    flats: bool | None = field(default=None, compare=False)  # Gb or F#; None takes the simpler
+
+    @property
+    def sharps(self) -> int:
+        """The key signature: -7 to 7, negative for flats."""
+        sharps = (self.tonic * 7 + MODE_SHARPS[self.mode]) % 12
+        flats = self.flats
+        if flats is None or not 5 <= sharps <= 7:
+            flats = sharps > 6 or (sharps == 6 and self.mode == "minor")
+        return sharps - 12 if flats else sharps
+
+    @property
+    def scale(self) -> tuple[int, ...]:
+        """The seven pitch classes, from the tonic up."""
+        return tuple((self.tonic + degree) % 12 for degree in MODES[self.mode])
+
+    def spell(self, pitch: int) -> str:
+        """Name a pitch class as this key writes it, such as `F#` or `Bb`."""
+        flattest = self.sharps - (2 if self.mode == "minor" else 4)
+        return _letter(flattest + (pitch * 7 - flattest) % 12)
+
+    def __str__(self) -> str:
+        return f"{self.spell(self.tonic)} {self.mode}"
+
+
+@dataclass(frozen=True)
+class Meter:
+    """A time signature. The denominator is a power of two up to 32."""
+
+    numerator: int = 4
+    denominator: int = 4
+
+    @property
+    def bar_steps(self) -> int:
+        return self.numerator * 4 * STEPS_PER_QUARTER // self.denominator
+
+    @property
+    def is_compound(self) -> bool:
+        return self.numerator % 3 == 0 and self.denominator >= 8
+
+    @property
+    def beat_steps(self) -> int:
+        """The felt beat: a dotted quarter in 6/8."""
+        return (3 if self.is_compound else 1) * 4 * STEPS_PER_QUARTER // self.denominator
+
+    def __str__(self) -> str:
+        return f"{self.numerator}/{self.denominator}"
+
+
+@dataclass(frozen=True)
+class Chord:
+    """A root (a pitch class), one of CHORD_QUALITIES, and the bass of a slash chord."""
+
+    root: int
+    quality: str = ""
+    bass: int | None = None
+
+    @property
+    def pitch_classes(self) -> tuple[int, ...]:
+        return tuple((self.root + interval) % 12 for interval in CHORD_QUALITIES[self.quality])
+
+    def symbol(self, key: Key) -> str:
+        slash = "" if self.bass is None else f"/{key.spell(self.bass)}"
+        return f"{key.spell(self.root)}{self.quality}{slash}"
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Note:
+    """A sounded note. `pitch` and `velocity` are MIDI's; `part` indexes `Piece.parts`."""
+
+    onset_steps: int
+    length_steps: int
+    pitch: int
+    part: int = 0
+    velocity: int = 80
+
+    @property
+    def end_steps(self) -> int:
+        return self.onset_steps + self.length_steps
+
+
+@dataclass(frozen=True)
+class Part:
+    """One player. `program` is General MIDI's, counted from 0."""
+
+    name: str = "Melody"
+    program: int = 0
+    is_drum: bool = False
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Music on a grid of 24 steps a quarter note, in bars, with a key.
+
+    Time zero is a bar line, so a pickup is a first bar that opens with silence. The melody is
+    part 0, the other pitched parts follow from high to low, and drums come last. Notes are kept
+    sorted. Meter changes fall on bar lines, and each chord lasts until the next.
+    """
+
+    notes: tuple[Note, ...]
+    key: Key = Key()
+    meter: Meter = Meter()
+    tempo_bpm: float = 120.0  # quarter notes a minute
+    parts: tuple[Part, ...] = (Part(),)
+    meter_changes: tuple[tuple[int, Meter], ...] = ()
+    chords: tuple[tuple[int, Chord], ...] = ()
+    title: str = ""
+    loop: bool = False
+    seed: int | None = None  # of a composed piece
+
+    def __post_init__(self) -> None:
+        ordered = sorted(self.notes, key=lambda note: (note.onset_steps, note.part, note.pitch))
+        object.__setattr__(self, "notes", tuple(ordered))
+
+    @cached_property
+    def measures(self) -> tuple[tuple[int, Meter], ...]:
+        """The onset and meter of every bar up to the last note's end, a pickup's bar included."""
+        end = max((note.end_steps for note in self.notes), default=0)
+        changes = dict(self.meter_changes)
+        measures, onset, meter = [], 0, self.meter
+        while onset < end:
+            meter = changes.get(onset, meter)
+            measures.append((onset, meter))
+            onset += meter.bar_steps
+        return tuple(measures)
+
+    @property
+    def end_steps(self) -> int:
+        """The last bar line."""
+        return self.measures[-1][0] + self.measures[-1][1].bar_steps if self.notes else 0
+
+    @property
+    def has_pickup(self) -> bool:
+        return len(self.measures) > 1 and self.notes[0].onset_steps > 0
+
+    @property
+    def bars(self) -> int:
+        """How many bars there are, a pickup not counted."""
+        return len(self.measures) - self.has_pickup
+
+    def top_line(self, part: int = 0) -> list[Note]:
+        """The highest note at each onset of a part."""
+        return list({n.onset_steps: n for n in self.notes if n.part == part}.values())
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class PlayedNote:
+    """A key going down and coming up, with the program then set on its channel."""
+
+    start_tick: int
+    end_tick: int
+    pitch: int
+    velocity: int = 80
+    channel: int = 0
+    program: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A MIDI message as its bytes, such as a program change, the pedal or a lyric."""
+
+    tick: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Track:
+    """Notes, and every message that neither they nor the Recording's own fields stand for."""
+
+    name: str = ""
+    notes: tuple[PlayedNote, ...] = ()
+    events: tuple[Event, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A file as it stands. Each of the maps pairs a tick with what holds from there on."""
+
+    tracks: tuple[Track, ...]
+    ticks_per_quarter: int = 480
+    tempos: tuple[tuple[int, int], ...] = ()  # microseconds a quarter note; MIDI assumes 500,000
+    meters: tuple[tuple[int, Meter], ...] = ()
+    keys: tuple[tuple[int, Key], ...] = ()
+    chords: tuple[tuple[int, Chord], ...] = ()  # a score's chord symbols
+    end_tick: int = 0  # where the file ends, which may be after its last note
+    title: str = ""
+    loop: bool = False  # the end leads back to the start
+    from_score: bool = False  # so its rhythm and bar lines are as written
+    mended: tuple[str, ...] = ()  # what was wrong with the file, in a few words each
