@@ -1,0 +1,1 @@
+"""Files in and out: MIDI through mido, scores through music21, and finding them in folders."""

@@ -1,0 +1,30 @@
+"""How much one file may hold. Each limit is well above real music."""
+
+from __future__ import annotations
+
+from musicrnn.errors import UnreadableError
+
+MAX_FILE_BYTES = 30_000_000  # of any file, and of an .mxl once unpacked
+MAX_MIDI_BYTES = 2_000_000  # of the tracks: an .rmi may carry a sound bank besides
+MAX_TEXT_BYTES = 2_000_000  # of ABC or kern
+MAX_NOTES = 350_000  # of a piece; about what MAX_MIDI_BYTES can hold
+MAX_QUARTERS = 50_000  # of a piece whose long silences have shrunk: seven hours at 120
+
+
+def check_size(size: int, limit: int, what: str = "holds") -> None:
+    if size > limit:
+        raise UnreadableError(
+            f"too large: {what} more than {limit / 1e6:g} MB. Split it into smaller files."
+        )
+
+
+def check_notes(count: int) -> None:
+    if count > MAX_NOTES:
+        raise UnreadableError(f"too many notes: over {MAX_NOTES:,}. Split it into shorter pieces.")
+
+
+def check_length(quarters: float) -> None:
+    if quarters > MAX_QUARTERS:
+        raise UnreadableError(
+            f"too long: over {MAX_QUARTERS:,} quarter notes. Split it into shorter pieces."
+        )

@@ -1,0 +1,56 @@
+"""Read any supported file, by its suffix."""
+
+from __future__ import annotations
+
+import stat
+from pathlib import Path
+
+from musicrnn.errors import UnreadableError
+from musicrnn.formats.limits import MAX_FILE_BYTES, check_size
+from musicrnn.formats.midi import read_midi
+from musicrnn.piece import Recording
+
+MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
+SCORE_SUFFIXES = (".musicxml", ".mxl", ".xml", ".abc", ".krn", ".kern")
+SUFFIXES = MIDI_SUFFIXES + SCORE_SUFFIXES
+
+
+def read_recordings(path: Path) -> list[Recording]:
+    """Return each tune in a file. Only ABC and kern can hold more than one."""
+    results = read_tunes(path)
+    recordings = [result for result in results if isinstance(result, Recording)]
+    if not recordings:
+        raise next(result for result in results if isinstance(result, UnreadableError))
+    return recordings
+
+
+def read_tunes(path: Path) -> list[Recording | UnreadableError]:
+    """Return each tune in a file, or why it cannot be read, so that one spoils no other."""
+    path = Path(path)
+    try:
+        data = _read_bytes(path)
+        suffix = path.suffix.lower()
+        if suffix in MIDI_SUFFIXES or data.startswith(b"MThd"):
+            return [read_midi(data)]
+        if suffix not in SCORE_SUFFIXES:
+            raise UnreadableError(f"not a kind of file that is read. Use {' '.join(SUFFIXES)}.")
+        from musicrnn.formats.scores import read_scores  # music21 is slow to import
+
+        return read_scores(data, suffix)
+    except UnreadableError as error:
+        return [error]
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):  # reading a pipe would wait for ever
+            kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not an ordinary file"
+            raise UnreadableError(f"is {kind}. Name a music file.")
+        check_size(status.st_size, MAX_FILE_BYTES)
+        data = path.read_bytes()
+    except OSError as error:
+        raise UnreadableError(f"cannot be opened ({error.strerror}). Check the path.") from error
+    if not data:
+        raise UnreadableError("is empty. Copy or download it again.")
+    return data
