@@ -1,0 +1,1 @@
+"""Recurrent networks, their gradients and their optimiser: NumPy only, and nothing of music."""

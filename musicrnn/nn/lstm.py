@@ -1,0 +1,89 @@
+"""The long short-term memory cell (Hochreiter and Schmidhuber, 1997), forward and backward.
+
+    z   = x_t Wx + h_(t-1) Wh + bias     (1)  four sums at once, in the gate order i, f, o, g
+    i   = sigmoid(z_i)                   (2)  input gate: how much to write
+    f   = sigmoid(z_f)                   (3)  forget gate: how much to keep
+    o   = sigmoid(z_o)                   (4)  output gate: how much to show
+    g   = tanh(z_g)                      (5)  candidate: what to write
+    c_t = f * c_(t-1) + i * g            (6)  the memory
+    h_t = o * tanh(c_t)                  (7)  the output
+
+Dimensions: T time steps, B sequences in the batch, D inputs, H units.
+`dx` is the gradient of the loss with respect to `x`. `np.multiply(a, b, out=c)` is `c = a * b`
+without a new array. The parts of (1) that need no loop over time are in `recurrent.py`.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from musicrnn.nn.parameters import Array
+from musicrnn.nn.recurrent import Cell, blocks
+
+
+def squash(z: Array) -> None:
+    """Turn sums (4, B, H) into gates in place, by one tanh: sigmoid(z) = (1 + tanh(z / 2)) / 2."""
+    sigmoids = z[:3]
+    sigmoids *= 0.5
+    np.tanh(z, out=z)
+    sigmoids += 1
+    sigmoids *= 0.5
+
+
+class LSTM(Cell):
+    GATES = 4
+    STATES = 2  # h and c
+
+    def forward(self, x: Array, state: Array, starts: Array, Wh_mask: Array | None = None) -> Array:
+        T, B, H = *starts.shape, self.hidden
+        from_input = self._begin(x, starts, Wh_mask)  # (4, T, B, H)
+        self.gates = self._buffer("gates", T, 4, B, H)
+        self.c_before = self._buffer("c_before", T, B, H)
+        self.tanh_c = self._buffer("tanh_c", T, B, H)
+        Wh, z_blocks = blocks(self.Wh), blocks(self.gates)
+        if T > 1:  # worth a copy that lies in order
+            Wh = np.ascontiguousarray(Wh)
+        h, c = state  # (B, H) each
+        for t in range(T):
+            h_before = self._carry(t, h, self.h_before[t])
+            c_before = self._carry(t, c, self.c_before[t])
+            z = self.gates[t]  # (4, B, H)
+            np.matmul(h_before, Wh, out=z_blocks[t])  # (1)
+            z += from_input[:, t]  # (1)
+            squash(z)  # (2) to (5)
+            i, f, o, g = z
+            np.multiply(f, c_before, out=c)  # (6)
+            c += i * g  # (6)
+            h = np.multiply(o, np.tanh(c, out=self.tanh_c[t]), out=self.h[t])  # (7)
+        state[0] = h
+        return self.h
+
+    def backward(self, dh_above: Array) -> Array:
+        T, B, H = dh_above.shape
+        dz = self._buffer("z", 4, T, B, H)
+        dgates, slope, dh_by_gate = self._buffer("step", 3, 4, B, H)
+        di, df, do, dg = dgates
+        Wh_T, dh_blocks = np.ascontiguousarray(blocks(self.Wh.mT)), blocks(dh_by_gate)
+        dh, dc = np.zeros((2, B, H), dz.dtype)  # what arrives from step t + 1
+        for t in reversed(range(T)):
+            i, f, o, g = gates = self.gates[t]
+            tanh_c = self.tanh_c[t]
+            dh += dh_above[t]
+            np.multiply(dh, tanh_c, out=do)  # (7)
+            dc += (dh - do * tanh_c) * o  # (7): dh * o * (1 - tanh(c)^2)
+            np.multiply(dc, g, out=di)  # (6)
+            np.multiply(dc, self.c_before[t], out=df)  # (6)
+            np.multiply(dc, i, out=dg)  # (6)
+            dc *= f  # (6): the only thing that the memory's gradient meets on its way back
+
+            np.square(gates, out=slope)
+            np.subtract(gates[:3], slope[:3], out=slope[:3])  # (2) to (4): sigmoid' = s - s^2
+            np.subtract(1, slope[3], out=slope[3])  # (5): tanh' = 1 - g^2
+            dgates *= slope
+            dz[:, t] = dgates
+
+            np.matmul(dgates[:, None], Wh_T, out=dh_blocks)  # (1): dz Wh^T, (4, B, H)
+            np.add.reduce(dh_by_gate, out=dh)
+            if t in self.resets:  # a sequence owes nothing to the one before it
+                dh[self.resets[t]] = dc[self.resets[t]] = 0
+        return self._finish(dz)

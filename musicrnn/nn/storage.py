@@ -1,0 +1,79 @@
+"""The model file: arrays in safetensors, with one JSON header that gives its kind and version."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from musicrnn.errors import ModelError
+from musicrnn.files import write_bytes
+from musicrnn.nn.parameters import Array
+
+FORMAT_VERSION = 1
+SUFFIX = ".safetensors"
+_KEY = "musicrnn"  # a single key, as safetensors writes several in no fixed order
+
+
+def save(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+    """Write the file whole or not at all. The same contents give the same bytes."""
+    text = json.dumps({"format": FORMAT_VERSION, "kind": kind, **header}, separators=(",", ":"))
+    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    write_bytes(path, safetensors.numpy.save(tensors, {_KEY: text}))
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    with _opened(path) as file:
+        return _header(path, file)
+
+
+@contextmanager
+def loading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+    """Yield a file's header and arrays. What the caller finds amiss in them counts as damage."""
+    with _opened(path) as file:
+        header = _header(path, file)
+        if header["kind"] != kind:
+            raise ModelError(f"{path}: holds a {header['kind']}, and a {kind} is needed here.")
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("a weight is not a number")
+        yield header, arrays
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file:
+            opening = file.read(9)
+        with safetensors.safe_open(path, "numpy") as file:
+            yield file
+    except OSError as error:
+        cause = "is a folder" if path.is_dir() else (error.strerror or str(error)).lower()
+        raise ModelError(f"{path}: {cause}. Name a file made by `musicrnn train`.") from error
+    except safetensors.SafetensorError as error:
+        if opening[4:] == b"\0\0\0\0{" or not opening:  # a header's length, then its JSON
+            raise ModelError(f"{path}: is truncated or damaged. Copy or train it again.") from error
+        raise ModelError(f"{path}: not a model file. `musicrnn train` makes one.") from error
+    except (LookupError, TypeError, ValueError, AttributeError, MemoryError) as error:
+        raise ModelError(f"{path}: is damaged ({error}). Copy or train it again.") from error
+
+
+def _header(path: Path, file: Any) -> dict[str, Any]:
+    text = (file.metadata() or {}).get(_KEY)
+    if text is None:
+        raise ModelError(
+            f"{path}: not a musicrnn model, but another program's. `musicrnn train` makes one."
+        )
+    header: dict[str, Any] = json.loads(text)
+    if header["format"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{path}: saved by a newer musicrnn (format {header['format']}; this one reads up to"
+            f" {FORMAT_VERSION}). Upgrade musicrnn."
+        )
+    return header
