@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Sequence
 
 from musicrnn.formats.marks import key_mark
 from musicrnn.formats.midi import program_change
-from musicrnn.piece import DRUM_CHANNEL, STEPS_PER_QUARTER, Piece, PlayedNote, Recording, Track
+from musicrnn.piece import (
+    DRUM_CHANNEL,
+    STEPS_PER_QUARTER,
+    Part,
+    Piece,
+    PlayedNote,
+    Recording,
+    Track,
+)
 
 TICKS_PER_QUARTER = 480
 TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
@@ -14,11 +23,7 @@ TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
 
 def perform(piece: Piece) -> Recording:
     """Give each part a track and a channel. The Recording ends on the last bar line."""
-    channels = itertools.cycle(channel for channel in range(16) if channel != DRUM_CHANNEL)
-    tracks = tuple(
-        _track(piece, index, DRUM_CHANNEL if part.is_drum else next(channels))
-        for index, part in enumerate(piece.parts)
-    )
+    tracks = tuple(_track(piece, i, channel) for i, channel in enumerate(channels(piece.parts)))
     meters = {0: piece.meter} | dict(piece.meter_changes)
     return Recording(
         tracks,
@@ -32,6 +37,12 @@ def perform(piece: Piece) -> Recording:
         loop=piece.loop,
         from_score=True,
     )
+
+
+def channels(parts: Sequence[Part]) -> list[int]:
+    """Return a channel for each part: its own while they last, and the tenth for drums."""
+    pitched = itertools.cycle(channel for channel in range(16) if channel != DRUM_CHANNEL)
+    return [DRUM_CHANNEL if part.is_drum else next(pitched) for part in parts]
 
 
 def _track(piece: Piece, index: int, channel: int) -> Track:

@@ -1,0 +1,62 @@
+"""`musicrnn corpus`: one of music21's collections as a folder of MIDI files."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import shlex
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import track
+
+from musicrnn import files
+from musicrnn.cli import options
+from musicrnn.formats.corpora import FIDDLE_COLLECTIONS, collection, convert_all
+
+
+@click.command("corpus", cls=options.Command)
+@click.argument("name")
+@options.option(
+    "Output", "-o", "--output", type=options.PATH, metavar="FOLDER",
+    help="Where to write. Default: a fresh folder in outputs/.",
+)  # fmt: skip
+@options.force
+def command(name: str, output: Path | None, force: bool) -> None:
+    """Write one of music21's collections as a MIDI folder.
+
+    Repeats are written out and pickups put in place. NAME is ryansMammoth, oneills1850 or
+    airdsAirs for fiddle tunes, or another such as bach, essenFolksong or palestrina.
+
+    \b
+    Example:
+      musicrnn corpus airdsAirs -o airs
+      musicrnn train airs
+    """
+    name, paths = collection(name)
+    folder = output.expanduser() if output else _fresh_folder(name)
+    files.check_writable(folder / f"{name}.mid", force=True)
+    console = Console(stderr=True)
+    progress = track(
+        convert_all(paths), f"Reading {name}", len(paths),
+        console=console, transient=True, disable=not console.is_terminal,
+    )  # fmt: skip
+    converted = [tune for tunes in progress for tune in tunes]
+    written = {folder / tune.name: tune.data for tune in converted if tune.data}
+    for path in written:
+        files.check_writable(path, force=force)
+    for path, data in written.items():
+        files.write_bytes(path, data)
+    for tune in converted:
+        if tune.reason:
+            options.note(f"Skipped {tune.name}: {tune.reason}")
+    if name not in FIDDLE_COLLECTIONS:
+        options.note("Read music21's corpus/license.txt before you share what you make from these.")
+    options.note(f"Wrote {len(written)} files. Next: musicrnn train {shlex.quote(str(folder))}")
+    click.echo(folder)
+
+
+def _fresh_folder(name: str) -> Path:
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(files.OUTPUTS / name for name in names if not os.path.lexists(files.OUTPUTS / name))
