@@ -1,0 +1,1 @@
+"""Hearing and seeing a piece: audio, playback, notation, piano rolls and the page."""
