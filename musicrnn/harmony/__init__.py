@@ -1,0 +1,1 @@
+"""Chords for a melody, and an accompaniment that plays them."""
