@@ -88,9 +88,10 @@ def _place(
         opens = place == 0 or _is_break(bars, order[place - 1], index)
         closes = place + 1 == len(order) or _is_break(bars, index, order[place + 1])
         is_pickup = is_short and opens and place + 1 < len(order)
-        is_completed = not closes and bar.ticks + bars[order[place + 1]].ticks == _ticks(meter)
+        with_next = bar.ticks + (bars[order[place + 1]].ticks if place + 1 < len(order) else 0)
+        is_completed = with_next <= _ticks(meter)
         if is_short and end + bar.ticks <= line:  # the rest of a bar that a repeat sign split
-            start = line - bar.ticks
+            start = end if end + with_next <= line else line - bar.ticks
         elif place and is_pickup and last_onset < line - bar.ticks:
             start = line - bar.ticks  # as a player would, take its time from the last note
         else:

@@ -20,6 +20,7 @@ from musicrnn.formats.abc_text import split_tunes
 from musicrnn.formats.abc_tunes import read_abc
 from musicrnn.formats.layout import lay_out
 from musicrnn.formats.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES, check_notes, check_size
+from musicrnn.formats.performing import TICKS_PER_STEP
 from musicrnn.formats.repeats import Bar, WrittenNote, signs_in
 from musicrnn.formats.symbols import chord_of, key_of, meter_of, ticks_of
 from musicrnn.piece import Part, Recording
@@ -122,6 +123,9 @@ def _recording(score: Any) -> Recording:
         parts += [part] * (1 + is_divided)
         _read_endings(bars, line, score)
     _carry(bars)
+    for bar in bars:  # a hidden rest or a misplaced word does not lengthen a bar
+        full = bar.meter.bar_steps * TICKS_PER_STEP if bar.meter else bar.ticks
+        bar.ticks = min(bar.ticks, max([full, *(note.end_tick for note in bar.notes)]))
     return lay_out(bars, parts, _title(score.metadata))
 
 

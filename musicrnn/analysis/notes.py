@@ -1,0 +1,127 @@
+"""Small repairs to the notes of one part. Each keeps track of the notes that it started from."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from musicrnn.piece import STEPS_PER_QUARTER, Recording
+
+MAX_CHORD_NOTES = 8  # that start together in one part
+_CONTROL, _PEDAL = 0xB0, 64
+
+Origins = tuple[tuple[int, int], ...]  # places in a Recording: a track, and a note of it
+
+
+class Heard(NamedTuple):
+    """A note on its way to a Piece. Its times are ticks at first, and steps once on the grid."""
+
+    start: int
+    pitch: int
+    end: int
+    velocity: int = 80
+    origins: Origins = ()
+
+
+def merge_doubled(notes: Iterable[Heard], slack: float = 0) -> list[Heard]:
+    """Make one note of those that strike the same pitch together. The result is in order."""
+    groups: list[list[Heard]] = []
+    latest: dict[int, list[Heard]] = {}
+    for note in sorted(notes):
+        group = latest.get(note.pitch)
+        if group and note.start - group[0].start <= slack:
+            group.append(note)
+        else:
+            groups.append([note])
+            latest[note.pitch] = groups[-1]
+    return [group[0] if len(group) == 1 else _as_one(group) for group in groups]
+
+
+def _as_one(notes: Sequence[Heard]) -> Heard:
+    return notes[0]._replace(
+        end=max(note.end for note in notes),
+        velocity=max(note.velocity for note in notes),
+        origins=tuple(origin for note in notes for origin in note.origins),
+    )
+
+
+def end_restruck(notes: Sequence[Heard]) -> list[Heard]:
+    """End each note where its pitch is struck again. The notes are in order, none doubled."""
+    struck: dict[int, int] = {}
+    ended = []
+    for note in reversed(notes):
+        again = struck.get(note.pitch, note.end)
+        ended.append(note._replace(end=again) if again < note.end else note)
+        struck[note.pitch] = note.start
+    return ended[::-1]
+
+
+def one_at_a_time(notes: Sequence[Heard]) -> list[Heard]:
+    """End each note of a line where the next begins."""
+    limits = [note.start for note in notes[1:]] + [note.end for note in notes[-1:]]
+    return [n._replace(end=min(n.end, limit)) for n, limit in zip(notes, limits, strict=True)]
+
+
+def thin_clusters(notes: Sequence[Heard]) -> list[Heard]:
+    """Of too many notes that start together, keep the top, the bottom and an even spread."""
+    chords: dict[int, list[Heard]] = {}
+    for note in notes:
+        chords.setdefault(note.start, []).append(note)
+    kept = []
+    for chord in chords.values():
+        if len(chord) > MAX_CHORD_NOTES:
+            spacing = (len(chord) - 1) / (MAX_CHORD_NOTES - 1)
+            chord = [chord[round(i * spacing)] for i in range(MAX_CHORD_NOTES)]
+        kept += chord
+    return kept
+
+
+def drum_lengths(notes: Sequence[Heard]) -> list[Heard]:
+    """Let each stroke last until the next, at most a quarter: a file's own lengths mean nothing."""
+    starts = sorted({note.start for note in notes})
+    following = dict(zip(starts, starts[1:], strict=False))
+    longest = [note.start + STEPS_PER_QUARTER for note in notes]
+    return [
+        note._replace(end=min(end, following.get(note.start, end)))
+        for note, end in zip(notes, longest, strict=True)
+    ]
+
+
+def pedal_changes(recording: Recording) -> dict[int, list[int]]:
+    """Return, by channel, the ticks at which the sustain pedal goes down, up, down and so on."""
+    events = (event for track in recording.tracks for event in track.events)
+    pedals = (e for e in events if e.data[0] & 0xF0 == _CONTROL and e.data[1] == _PEDAL)
+    changes: dict[int, list[int]] = {}
+    for event in sorted(pedals, key=lambda event: event.tick):
+        ticks = changes.setdefault(event.data[0] & 0x0F, [])
+        if (event.data[2] >= 64) != len(ticks) % 2:
+            ticks.append(event.tick)
+    return changes
+
+
+def sustain(notes: Sequence[Heard], pedal: Sequence[int], longest: int) -> list[Heard]:
+    """Hold each note until the pedal comes up, or for `longest`, by when it has died away."""
+    held = []
+    for note in notes:
+        changes = bisect.bisect_left(pedal, note.end)
+        if changes % 2:
+            lift = pedal[changes] if changes < len(pedal) else max(note.end, notes[-1].end)
+            note = note._replace(end=max(note.end, min(lift, note.start + longest)))
+        held.append(note)
+    return end_restruck(held)
+
+
+def pedal_on_grid(steps: Sequence[float], starts: Sequence[int]) -> list[int]:
+    """Return the written place of each pedal change, given the onsets of all the parts.
+
+    A pianist lifts the pedal at or just after the next chord, and presses it again a little
+    later. So a lift moves to an onset nearby, and a press comes after the onset that it follows.
+    """
+    written: list[int] = []
+    for i, step in enumerate(steps):
+        place = bisect.bisect_right(starts, step + 2)
+        is_near = place and step - starts[place - 1] < STEPS_PER_QUARTER / 4
+        lift = starts[place - 1] if is_near else round(step / 6) * 6
+        written.append(max([lift if i % 2 else round(step), *written[-1:]]))
+    return written

@@ -1,0 +1,280 @@
+"""From a Recording to a Piece: on the grid, in bars, with a key, and the melody first."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from musicrnn.analysis import notes as repair
+from musicrnn.analysis import parts
+from musicrnn.analysis.barlines import Bars, find_bars
+from musicrnn.analysis.grid import Grid, fit_grid
+from musicrnn.analysis.key import find_key
+from musicrnn.analysis.melody import melody_line
+from musicrnn.analysis.notes import Heard, Origins
+from musicrnn.analysis.parts import Line
+from musicrnn.analysis.silences import Cuts, bar_line, find_cuts
+from musicrnn.errors import MusicWarning, OptionError, UnreadableError
+from musicrnn.formats.limits import check_length
+from musicrnn.formats.marks import marked_key
+from musicrnn.formats.reading import read_tunes
+from musicrnn.piece import STEPS_PER_QUARTER, Key, Note, Piece, PlayedNote, Recording, Texture
+
+MAX_LINES = 48  # that are looked at; any more are the emptiest
+_STUCK_QUARTERS = 256  # no note is meant to last so long
+_PEDAL_QUARTERS = 8  # that the pedal keeps a note alive
+
+
+@dataclass(frozen=True)
+class Tidied:
+    """A Piece, and how it maps to the Recording that it came from."""
+
+    piece: Piece
+    recording: Recording
+    mended: tuple[str, ...]
+    warnings: tuple[str, ...]
+    source: str  # the part that the melody came from, in words
+    is_polyphonic: bool  # the Recording, whichever texture was asked for
+    played: tuple[Origins, ...]  # for each of piece.notes
+    grid: Grid
+    shift_steps: int
+    cuts: Cuts
+
+    def tick_at(self, step: float) -> int:
+        """Return the Recording's tick at a step of the Piece. A pickup's bar may start below 0."""
+        return self.grid.tick_at(self.cuts.restore(step) - self.shift_steps)
+
+    def step_at(self, tick: float) -> float:
+        return self.cuts.shorten(self.grid.step_at(tick) + self.shift_steps)
+
+
+def read(path: Path | str, *, texture: Texture = "melody", track: str | None = None) -> list[Piece]:
+    """Return each tune of a MIDI, MusicXML, ABC or kern file. A bad one among others is skipped."""
+    pieces, problems = [], []
+    for tune in read_tunes(Path(path)):
+        try:
+            if isinstance(tune, UnreadableError):
+                raise tune
+            tidied = tidy(tune, texture=texture, track=track)
+            pieces.append(tidied.piece)
+            problems += tidied.warnings
+        except UnreadableError as error:
+            problems.append(str(error))
+    if not pieces:
+        raise UnreadableError(f"{path}: {problems[0]}")
+    for problem in problems:
+        warnings.warn(f"{path}: {problem}", MusicWarning, stacklevel=2)
+    return pieces
+
+
+def tidy(
+    recording: Recording,
+    *,
+    texture: Texture = "melody",
+    track: str | None = None,
+    keep_silences: bool = False,
+) -> Tidied:
+    """Reduce a Recording to a Piece, or raise UnreadableError if nothing can be had from it.
+
+    `track` names or numbers the part with the melody. `keep_silences` keeps every bar from the
+    start of the file. A piece that musicrnn wrote keeps its key and its parts as they are.
+    """
+    if texture not in ("melody", "full"):
+        raise OptionError(f'--texture "{texture}": not a texture. Try melody or full.')
+    mended = list(recording.mended)
+    own_key = marked_key(recording)
+    lines, wanted = _lines(recording, None if track is None else str(track), mended)
+    grid = fit_grid(recording, _played([n for x in lines if not x.part.is_drum for n in x.notes]))
+    pitched = [_snapped(line, grid) for line in lines if not line.part.is_drum]
+    if not own_key:
+        pitched = _distinct(pitched, wanted, mended)
+    notes = parts.as_notes(pitched)
+    bars = _bars(recording, grid, notes)
+    candidates = [line for line in pitched if line.number in wanted] or pitched[
+        : 1 if own_key else None
+    ]
+    melody = parts.lead(candidates)
+    if texture == "melody":
+        kept = [_melody(melody, lines, mended)]
+    elif own_key:
+        kept = [melody, *(_snapped(line, grid) for line in lines if line.number != melody.number)]
+    else:
+        kept = _ensemble(melody, _pedalled(pitched, recording, grid, mended), mended)
+        kept += _drums(lines, grid)
+    cuts = _cuts(kept, bars, grid, keep_silences=keep_silences, shrink=not own_key)
+    piece, played = _piece(kept, bars, cuts, recording, grid)
+    mended += ["long silences shortened"] * bool(cuts.spans)
+    return Tidied(
+        replace(piece, key=own_key or find_key(notes, _signature(recording))),
+        recording,
+        mended=tuple(dict.fromkeys((*mended, *grid.mended, *bars.mended))),
+        warnings=grid.warnings,
+        source=str(melody),
+        is_polyphonic=parts.thickness(pitched) > 1.3,
+        played=played,
+        grid=grid,
+        shift_steps=bars.shift_steps,
+        cuts=cuts,
+    )
+
+
+def _lines(
+    recording: Recording, track: str | None, mended: list[str]
+) -> tuple[list[Line], set[int]]:
+    """Return the lines, mended but still in ticks, and the numbers of those that `track` names."""
+    lines = parts.gather(recording)
+    if all(line.part.is_drum for line in lines):
+        cause = "has only drums" if lines else "has no notes"
+        raise UnreadableError(f"{cause}. Add a part with a melody, or leave the file out.")
+    wanted = {line.number for line in parts.named(lines, track)} if track is not None else set()
+    if len(lines) > MAX_LINES:
+        lines.sort(key=lambda x: (x.number not in wanted, x.part.is_drum, -len(x.notes), -x.height))
+        mended.append(parts.surplus_words("left out", lines[MAX_LINES:]))
+    quarter = recording.ticks_per_quarter
+    lines = [replace(x, notes=_mend(x, quarter, mended)) for x in lines[:MAX_LINES]]
+    # A first look at the length, so that a file past the limit is refused before the slow work.
+    starts = sorted(note.start for line in lines for note in line.notes)
+    check_length(sum(min(b - a, 4 * quarter) for a, b in itertools.pairwise(starts)) / quarter / 2)
+    return lines, wanted
+
+
+def _mend(line: Line, quarter: int, mended: list[str]) -> list[Heard]:
+    single = repair.merge_doubled(line.notes, slack=quarter / STEPS_PER_QUARTER / 2)
+    apart = repair.end_restruck(single)
+    is_stuck = [note.end - note.start > _STUCK_QUARTERS * quarter for note in apart]
+    if not line.part.is_drum:
+        mended += ["doubled notes merged"] * (len(single) < len(line.notes))
+        mended += ["overlapping notes of one pitch parted"] * (apart != single)
+        mended += ["stuck notes ended"] * any(is_stuck)
+    return [
+        note._replace(end=note.start + 4 * quarter) if stuck else note
+        for note, stuck in zip(apart, is_stuck, strict=True)
+    ]
+
+
+def _played(notes: Sequence[Heard]) -> list[PlayedNote]:
+    return [PlayedNote(note.start, note.end, note.pitch, note.velocity) for note in notes]
+
+
+def _snapped(line: Line, grid: Grid) -> Line:
+    notes = (
+        Heard(onset, note.pitch, onset + length, note.velocity, note.origins)
+        for note, (onset, length) in zip(line.notes, grid.snap(_played(line.notes)), strict=True)
+    )
+    return replace(line, notes=repair.end_restruck(repair.merge_doubled(notes)))
+
+
+def _distinct(lines: Sequence[Line], wanted: set[int], mended: list[str]) -> list[Line]:
+    """Merge doubled tracks, and put the rest in an order that does not depend on the file's."""
+    ordered = sorted(parts.high_to_low(lines), key=lambda line: line.number not in wanted)
+    distinct = parts.merge_copies(ordered)
+    mended += ["doubled tracks merged"] * (len(distinct) < len(lines))
+    return parts.high_to_low(distinct)
+
+
+def _bars(recording: Recording, grid: Grid, notes: Sequence[Note]) -> Bars:
+    stated = recording.meters if grid.follows_file else ()
+    meters = {round(grid.step_at(tick) / 3) * 3 if tick else 0: meter for tick, meter in stated}
+    return find_bars(notes, list(meters.items()), trusted=recording.from_score)
+
+
+def _signature(recording: Recording) -> Key | None:
+    """Return the key signature that holds when the music begins."""
+    first = min(track.notes[0].start_tick for track in recording.tracks if track.notes)
+    begun = [key for tick, key in recording.keys if tick <= first]
+    return begun[-1] if begun else next((key for _, key in recording.keys), None)
+
+
+def _melody(line: Line, lines: Sequence[Line], mended: list[str]) -> Line:
+    notes = [line.notes[i] for i in sorted(melody_line(parts.as_notes([line])))]
+    mended += ["melody drawn out of chords"] * (len(notes) < len(line.notes))
+    mended += ["drums set aside"] * any(other.part.is_drum for other in lines)
+    part = replace(line.part, name=line.part.name or "Melody")
+    return replace(line, notes=repair.one_at_a_time(notes), part=part)
+
+
+def _pedalled(
+    lines: Sequence[Line], recording: Recording, grid: Grid, mended: list[str]
+) -> list[Line]:
+    """Turn the sustain pedal into note length."""
+    pedals = repair.pedal_changes(recording)
+    starts = sorted({note.start for line in lines for note in line.notes})
+    held = []
+    for line in lines:
+        steps = [grid.step_at(tick) for tick in pedals.get(line.channel, ())]
+        pedal = repair.pedal_on_grid(steps, starts)
+        notes = repair.sustain(line.notes, pedal, _PEDAL_QUARTERS * STEPS_PER_QUARTER)
+        mended += ["pedal turned into note length"] * (notes != line.notes)
+        held.append(replace(line, notes=notes))
+    return held
+
+
+def _ensemble(melody: Line, lines: Sequence[Line], mended: list[str]) -> list[Line]:
+    """Return the pitched parts of the full texture: the melody, then from high to low."""
+    melody = next(line for line in lines if line.number == melody.number)
+    others, surplus = parts.drop_surplus([line for line in lines if line is not melody])
+    mended += surplus
+    if not others and parts.is_two_handed(melody):
+        melody, *others = parts.split_hands(melody)
+        mended.append("keyboard split into two hands")
+    lines = [melody, *parts.high_to_low(others)]
+    thinned = [replace(line, notes=repair.thin_clusters(line.notes)) for line in lines]
+    is_thinned = any(len(a.notes) < len(b.notes) for a, b in zip(thinned, lines, strict=True))
+    mended += ["clusters thinned"] * is_thinned
+    return thinned
+
+
+def _drums(lines: Sequence[Line], grid: Grid) -> list[Line]:
+    """Return all the drums as one line, if there are any."""
+    drums = [line for line in lines if line.part.is_drum]
+    if not drums:
+        return []
+    kit = max(drums, key=lambda line: (len(line.notes), line.part.program))
+    strokes = sorted(note for line in drums for note in line.notes)
+    notes = repair.thin_clusters(_snapped(replace(kit, notes=strokes), grid).notes)
+    return [replace(kit, notes=repair.drum_lengths(notes), part=replace(kit.part, name="Drums"))]
+
+
+def _cuts(
+    lines: Sequence[Line], bars: Bars, grid: Grid, *, keep_silences: bool, shrink: bool
+) -> Cuts:
+    meters, shift = [(0, bars.meter), *bars.changes], bars.shift_steps
+    spans = [(note.start + shift, note.end + shift) for line in lines for note in line.notes]
+    cuts = find_cuts(spans, meters)
+    if keep_silences:  # half a beat's grace, for a file whose beat is a little off its zero
+        start = round(grid.step_at(0)) + shift + STEPS_PER_QUARTER // 2
+        cuts = Cuts(min(cuts.zero, bar_line(meters, start)))
+    elif not shrink:
+        cuts = Cuts(cuts.zero)
+    check_length(cuts.shorten(max(end for _, end in spans)) / STEPS_PER_QUARTER)
+    return cuts
+
+
+def _piece(
+    lines: Sequence[Line], bars: Bars, cuts: Cuts, recording: Recording, grid: Grid
+) -> tuple[Piece, tuple[Origins, ...]]:
+    """Put the lines in bars, and say where each note came from."""
+    shift = bars.shift_steps
+    heard = sorted((n.start, i, n.pitch, n) for i, line in enumerate(lines) for n in line.notes)
+    notes = tuple(
+        Note(round(cuts.shorten(start + shift)), note.end - start, pitch, part, note.velocity)
+        for start, part, pitch, note in heard
+    )
+    end = max(note.end_steps for note in notes)
+    moved = cuts.move([(cuts.zero, bars.meter), *bars.changes], end)
+    first, *changes = (next(run) for _, run in itertools.groupby(moved, lambda pair: pair[1]))
+    chords = ((round(grid.step_at(tick)) + shift, chord) for tick, chord in recording.chords)
+    piece = Piece(
+        notes,
+        meter=first[1],
+        tempo_bpm=grid.tempo_bpm,
+        parts=tuple(replace(line.part, name=line.name) for line in lines),
+        meter_changes=tuple(changes),
+        chords=tuple(cuts.move(chords, end)),
+        title=recording.title,
+        loop=recording.loop,
+    )
+    return piece, tuple(note.origins for *_, note in heard)
