@@ -17,6 +17,7 @@ from musicrnn.names.instruments import INSTRUMENTS
 from musicrnn.piece import DRUM_CHANNEL, MAX_PITCHED_PARTS, STEPS_PER_QUARTER, Note, Part, Recording
 
 _KEYBOARDS = (*range(8), *range(16, 22), 46)  # pianos, organs and the harp
+_FIRST_EFFECT = 113  # from here on, General MIDI has mostly percussion and noises
 _VOICES = ("soprano", "alto", "tenor", "bass")
 
 
@@ -36,6 +37,8 @@ class Line:
     @cached_property
     def presence(self) -> int:
         """In how many half notes the line plays something, once it is on the grid."""
+        if self.part.program >= _FIRST_EFFECT:
+            return 0
         return len({note.start // (2 * STEPS_PER_QUARTER) for note in self.notes})
 
     @property
@@ -107,6 +110,17 @@ def high_to_low(lines: Sequence[Line]) -> list[Line]:
     return sorted(
         lines, key=lambda line: (-line.height, -len(line.notes), line.part.program, line.name)
     )
+
+
+def name_voices(lines: Sequence[Line]) -> list[Line]:
+    """Name four nameless single lines of one instrument as a choir's voices."""
+    is_choir = len(lines) == len(_VOICES) and len({line.part for line in lines}) == 1
+    if not is_choir or lines[0].part.name or max(thickness([line]) for line in lines) > 1.2:
+        return list(lines)
+    return [
+        replace(line, part=replace(line.part, name=voice.title()))
+        for line, voice in zip(lines, _VOICES, strict=True)
+    ]
 
 
 def lead(lines: Sequence[Line]) -> Line:

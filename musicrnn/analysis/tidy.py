@@ -21,7 +21,16 @@ from musicrnn.errors import MusicWarning, OptionError, UnreadableError
 from musicrnn.formats.limits import check_length
 from musicrnn.formats.marks import marked_key
 from musicrnn.formats.reading import read_tunes
-from musicrnn.piece import STEPS_PER_QUARTER, Key, Note, Piece, PlayedNote, Recording, Texture
+from musicrnn.piece import (
+    MAX_PITCHED_PARTS,
+    STEPS_PER_QUARTER,
+    Key,
+    Note,
+    Piece,
+    PlayedNote,
+    Recording,
+    Texture,
+)
 
 MAX_LINES = 48  # that are looked at; any more are the emptiest
 _STUCK_QUARTERS = 256  # no note is meant to last so long
@@ -89,22 +98,23 @@ def tidy(
     lines, wanted = _lines(recording, None if track is None else str(track), mended)
     grid = fit_grid(recording, _played([n for x in lines if not x.part.is_drum for n in x.notes]))
     pitched = [_snapped(line, grid) for line in lines if not line.part.is_drum]
-    if not own_key:
+    is_own = own_key is not None and _fits_a_piece(lines)
+    if not is_own:
         pitched = _distinct(pitched, wanted, mended)
     notes = parts.as_notes(pitched)
     bars = _bars(recording, grid, notes)
     candidates = [line for line in pitched if line.number in wanted] or pitched[
-        : 1 if own_key else None
+        : 1 if is_own else None
     ]
     melody = parts.lead(candidates)
     if texture == "melody":
         kept = [_melody(melody, lines, mended)]
-    elif own_key:
+    elif is_own:
         kept = [melody, *(_snapped(line, grid) for line in lines if line.number != melody.number)]
     else:
         kept = _ensemble(melody, _pedalled(pitched, recording, grid, mended), mended)
         kept += _drums(lines, grid)
-    cuts = _cuts(kept, bars, grid, keep_silences=keep_silences, shrink=not own_key)
+    cuts = _cuts(kept, bars, grid, keep_silences=keep_silences, shrink=not is_own)
     piece, played = _piece(kept, bars, cuts, recording, grid)
     mended += ["long silences shortened"] * bool(cuts.spans)
     return Tidied(
@@ -139,6 +149,11 @@ def _lines(
     starts = sorted(note.start for line in lines for note in line.notes)
     check_length(sum(min(b - a, 4 * quarter) for a, b in itertools.pairwise(starts)) / quarter / 2)
     return lines, wanted
+
+
+def _fits_a_piece(lines: Sequence[Line]) -> bool:
+    pitched = lines[:-1] if lines[-1].part.is_drum else lines
+    return len(pitched) <= MAX_PITCHED_PARTS and not any(line.part.is_drum for line in pitched)
 
 
 def _mend(line: Line, quarter: int, mended: list[str]) -> list[Heard]:
@@ -220,7 +235,7 @@ def _ensemble(melody: Line, lines: Sequence[Line], mended: list[str]) -> list[Li
     if not others and parts.is_two_handed(melody):
         melody, *others = parts.split_hands(melody)
         mended.append("keyboard split into two hands")
-    lines = [melody, *parts.high_to_low(others)]
+    lines = parts.name_voices([melody, *parts.high_to_low(others)])
     thinned = [replace(line, notes=repair.thin_clusters(line.notes)) for line in lines]
     is_thinned = any(len(a.notes) < len(b.notes) for a, b in zip(thinned, lines, strict=True))
     mended += ["clusters thinned"] * is_thinned

@@ -1,0 +1,132 @@
+"""Read many files, with a row of report for each tune.
+
+`survey_file` needs one file only, so it can run in any process and its result can be cached.
+`mark_duplicates` is the one step that looks across files.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from musicrnn.analysis.duplicates import Originals, signature
+from musicrnn.analysis.tidy import Tidied, tidy
+from musicrnn.errors import OptionError, UnreadableError
+from musicrnn.formats.reading import MIDI_SUFFIXES, read_tunes
+from musicrnn.piece import Piece, Recording, Texture
+
+_WORTH_WORKERS_S = 4.0  # of reading, below which starting processes costs more than it saves
+
+
+@dataclass(frozen=True)
+class Row:
+    """What became of one tune. `tune` counts from 1 in a file that holds several."""
+
+    path: str
+    title: str = ""
+    status: Literal["used", "duplicate", "skipped"] = "used"
+    reason: str | None = None
+    mended: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    key: str | None = None
+    meter: str | None = None
+    bars: int | None = None
+    part: str | None = None
+    is_polyphonic: bool = False
+    tune: int | None = None
+
+    @property
+    def label(self) -> str:
+        return self.path if self.tune is None else f"{self.path} #{self.tune}"
+
+
+def survey_file(
+    path: Path, *, texture: Texture = "melody", track: str | None = None
+) -> list[tuple[Row, Tidied | None]]:
+    """Return a row for each tune in a file. A bad file gives a skipped row, and never an error."""
+    tunes = read_tunes(path)
+    return [
+        _survey_tune(Row(str(path), tune=number if len(tunes) > 1 else None), tune, texture, track)
+        for number, tune in enumerate(tunes, 1)
+    ]
+
+
+def _survey_tune(
+    row: Row, tune: Recording | UnreadableError, texture: Texture, track: str | None
+) -> tuple[Row, Tidied | None]:
+    if isinstance(tune, UnreadableError):
+        return replace(row, status="skipped", reason=str(tune)), None
+    row = replace(row, title=tune.title, mended=tune.mended)
+    try:
+        tidied = tidy(tune, texture=texture, track=track)
+    except UnreadableError as error:
+        return replace(row, status="skipped", reason=str(error)), None
+    except OptionError:
+        raise
+    except Exception as error:  # one strange file must not end a run over thousands
+        reason = f"could not be tidied ({error!r}). Please report this, with the file."
+        return replace(row, status="skipped", reason=reason), None
+    row = replace(
+        row,
+        mended=tidied.mended,
+        warnings=tidied.warnings,
+        key=str(tidied.piece.key),
+        meter=str(tidied.piece.meter),
+        bars=tidied.piece.bars,
+        part=tidied.source,
+        is_polyphonic=tidied.is_polyphonic,
+    )
+    return row, tidied
+
+
+def mark_duplicates(rows: Sequence[Row], signatures: Sequence[bytes | None]) -> list[Row]:
+    """Mark each row that repeats an earlier one. A skipped row has no signature."""
+    originals: Originals[str] = Originals()
+    marked = []
+    for row, its_signature in zip(rows, signatures, strict=True):
+        earlier = originals.add(its_signature, row.label) if its_signature else None
+        marked.append(
+            replace(row, status="duplicate", reason=f"same as {earlier}") if earlier else row
+        )
+    return marked
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """What is worth sending back from a worker process."""
+
+    row: Row
+    signature: bytes | None
+    piece: Piece | None
+
+
+def survey(
+    paths: Sequence[Path], *, texture: Texture, track: str | None, keep_pieces: bool = False
+) -> Iterator[list[Surveyed]]:
+    """Yield the tunes of each file in turn, duplicates not yet marked. Many files use all cores."""
+    jobs = [(path, texture, track, keep_pieces) for path in paths]
+    seconds = sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
+    if seconds < _WORTH_WORKERS_S:
+        yield from (_summarise(*job) for job in jobs)
+    else:
+        from joblib import Parallel, delayed
+
+        yield from Parallel(-1, return_as="generator")(delayed(_summarise)(*job) for job in jobs)
+
+
+def _summarise(path: Path, texture: Texture, track: str | None, keep: bool) -> list[Surveyed]:
+    return [
+        Surveyed(row, signature(tidied.piece), tidied.piece if keep else None)
+        if tidied
+        else Surveyed(row, None, None)
+        for row, tidied in survey_file(path, texture=texture, track=track)
+    ]
+
+
+def totals(rows: Sequence[Row]) -> str:
+    """Return a line such as `41 used, 2 duplicate, 1 skipped`."""
+    counts = Counter(row.status for row in rows)
+    return ", ".join(f"{counts[status]} {status}" for status in ("used", "duplicate", "skipped"))

@@ -1,0 +1,111 @@
+"""`musicrnn inspect`: what musicrnn hears in music files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import track as progress
+
+from musicrnn.analysis.survey import Row, mark_duplicates, survey, totals
+from musicrnn.cli import options
+from musicrnn.formats.finding import find_files
+from musicrnn.names.theory import pitch_name
+from musicrnn.piece import STEPS_PER_QUARTER, Piece, Texture
+
+_Result = tuple[Row, Piece | None]
+_HEADINGS = ("file", "status", "key", "meter", "bars", "melody", "remarks")
+_MAX_COLUMN = 60  # one long name should not push every row apart
+
+
+@click.command("inspect", cls=options.Command)
+@click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="PATH...")
+@options.option(
+    "Reading", "--texture", type=click.Choice(["melody", "full"], case_sensitive=False),
+    default="melody", help="Keep the melody alone (the default), or every part.",
+)  # fmt: skip
+@options.option(
+    "Reading", "--track", metavar="NAME|N", help="The part with the melody. Default: the likeliest."
+)
+@options.option("Output", "--notes", is_flag=True, help="List the notes too.")
+@options.as_json
+def command(
+    paths: tuple[Path, ...], texture: Texture, track: str | None, notes: bool, as_json: bool
+) -> None:
+    """Show what musicrnn hears in music files.
+
+    Each tune gets a row: used, duplicate or skipped, why, and what was mended.
+
+    \b
+    Examples:
+      musicrnn inspect my_midi_folder
+      musicrnn inspect song.mid --track Vocals --notes
+      musicrnn inspect hymns --texture full --json
+    """
+    results = _read(find_files(paths), texture, track, keep_pieces=notes or texture == "full")
+    if as_json:
+        options.print_json({"files": [_as_json(row, piece, notes) for row, piece in results]})
+    else:
+        _print_rows(results, texture, notes)
+
+
+def _read(
+    files: Sequence[Path], texture: Texture, track: str | None, *, keep_pieces: bool
+) -> list[_Result]:
+    console = Console(stderr=True)
+    reading = progress(
+        survey(files, texture=texture, track=track, keep_pieces=keep_pieces), "Reading", len(files),
+        console=console, transient=True, disable=not console.is_terminal,
+    )  # fmt: skip
+    tunes = [tune for in_file in reading for tune in in_file]
+    rows = mark_duplicates([tune.row for tune in tunes], [tune.signature for tune in tunes])
+    return [(row, tune.piece) for row, tune in zip(rows, tunes, strict=True)]
+
+
+def _as_json(row: Row, piece: Piece | None, with_notes: bool) -> dict[str, Any]:
+    result = asdict(row)
+    if piece:
+        result["parts"] = [part.name for part in piece.parts]
+    if with_notes:
+        result["notes"] = [
+            [n.onset_steps / STEPS_PER_QUARTER, n.length_steps / STEPS_PER_QUARTER, n.pitch, n.part]
+            for n in (piece.notes if piece else ())
+        ]
+    return result
+
+
+def _print_rows(results: Sequence[_Result], texture: Texture, with_notes: bool) -> None:
+    table = [_HEADINGS, *(_cells(row, piece) for row, piece in results)]
+    widths = [min(max(map(cell_len, column)), _MAX_COLUMN) for column in zip(*table, strict=True)]
+    for cells, piece in zip(table, [None, *(piece for _, piece in results)], strict=True):
+        padded = (c + " " * (width - cell_len(c)) for c, width in zip(cells, widths, strict=True))
+        click.echo("  ".join(padded).rstrip())
+        if piece and with_notes:
+            _print_notes(piece)
+    rows = [row for row, _ in results]
+    click.echo(totals(rows))
+    if texture == "melody" and 2 * sum(row.is_polyphonic for row in rows) > len(rows):
+        options.note("There is more here than a melody: --texture full keeps every part.")
+
+
+def _cells(row: Row, piece: Piece | None) -> tuple[str, ...]:
+    parts = ", ".join(part.name for part in piece.parts) if piece and piece.parts[1:] else ""
+    remarks = (row.reason, *row.warnings, parts and f"parts: {parts}", *row.mended)
+    label = f"{row.label} {row.title[:30]}" if row.tune else row.label
+    cells = (label, row.status, row.key, row.meter, row.bars, row.part)
+    texts = (*("" if c is None else str(c) for c in cells), "; ".join(filter(None, remarks)))
+    # A name may hold a line break or a terminal's control codes.
+    return tuple("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) for text in texts)
+
+
+def _print_notes(piece: Piece) -> None:
+    click.echo("     onset  length  pitch  part")
+    for note in piece.notes:
+        onset, length = note.onset_steps / STEPS_PER_QUARTER, note.length_steps / STEPS_PER_QUARTER
+        name = note.pitch if piece.parts[note.part].is_drum else pitch_name(note.pitch, piece.key)
+        click.echo(f"{onset:10.2f}{length:8.2f}  {name:<7}{note.part}")
