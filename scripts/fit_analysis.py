@@ -1,0 +1,180 @@
+"""Fit the weights with which musicrnn finds keys and bar lines.
+
+    python scripts/fit_analysis.py --tunes FOLDER... --songs FOLDER --hymns FOLDER
+
+`--tunes` are ryansMammoth, oneills1850 and airdsAirs as `musicrnn corpus` writes them, `--songs`
+the OpenScore Lieder and `--hymns` the Open Hymnal. Both models are softmax regressions. A piece
+may have several right answers, as a key signature allows several keys.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from musicrnn.analysis import accents, key, weights
+from musicrnn.analysis.barlines import COMMON_METERS
+from musicrnn.analysis.grid import fit_grid
+from musicrnn.analysis.rhythm import Floats
+from musicrnn.errors import UnreadableError
+from musicrnn.formats.finding import find_files
+from musicrnn.formats.reading import read_recordings
+from musicrnn.piece import DRUM_CHANNEL, Key, Meter, Note, Recording
+
+METERS = (*COMMON_METERS, Meter(2, 4), Meter(3, 8))
+KEYS = [Key(tonic, mode) for tonic in range(12) for mode in key.FITTED_MODES]
+
+
+@dataclass(frozen=True)
+class Example:
+    notes: list[Note]
+    keys: list[Key]  # any of which is right; none if unknown
+    meter: Meter | None  # whose bar lines lie from zero; None if unknown
+
+
+def notes_of(recording: Recording) -> list[Note]:
+    tracks = [[n for n in track.notes if n.channel != DRUM_CHANNEL] for track in recording.tracks]
+    grid = fit_grid(recording, [note for track in tracks for note in track])
+    return sorted(
+        Note(onset, length, note.pitch, part)
+        for part, track in enumerate(filter(None, tracks))
+        for note, (onset, length) in zip(track, grid.snap(track), strict=True)
+    )
+
+
+def written_meter(recording: Recording) -> Meter | None:
+    if not recording.from_score or len(recording.meters) != 1:
+        return None
+    meter = recording.meters[0][1]
+    return Meter(4, 4) if meter == Meter(2, 2) else meter
+
+
+def written_keys(recording: Recording, notes: list[Note], *, is_tonal: bool) -> list[Key]:
+    """Transcribers often write any signature as a major key's, so only other modes are believed."""
+    if not recording.keys or recording.keys[0][1] != recording.keys[-1][1]:
+        return []
+    written = recording.keys[0][1]
+    if written.mode != "major":
+        return [written] if written in KEYS else []
+    allowed = [k for k in KEYS if (k.sharps - written.sharps) % 12 == 0]
+    if is_tonal:
+        allowed = [k for k in allowed if k.mode in ("major", "minor")]
+    final = min(note.pitch for note in notes if note.end_steps > notes[-1].onset_steps) % 12
+    if final == written.tonic:
+        return [written]
+    return [k for k in allowed if k.tonic == final or k == written]
+
+
+def examples_of(recording: Recording, *, is_tonal: bool) -> Iterator[Example]:
+    """A piece in parts gives two examples: the whole, and its first part alone."""
+    notes = notes_of(recording)
+    if len(notes) >= 16:
+        keys, meter = written_keys(recording, notes, is_tonal=is_tonal), written_meter(recording)
+        yield Example(notes, keys, meter)
+        if 16 <= len(tune := [note for note in notes if note.part == 0]) < len(notes):
+            yield Example(tune, keys, meter)
+
+
+def fit(
+    forward: Callable[[Floats], Floats],
+    backward: Callable[[Floats], Floats],
+    is_right: Floats,
+    shape: tuple[int, ...],
+    decay: float,
+) -> Floats:
+    """Raise the probability of each row's right answers, by Adam on the whole set."""
+    table, mean, square = np.zeros((3, *shape), np.float32)
+    for step in range(1, 301):
+        scores = forward(table)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        right = (odds + 1e-30) * is_right
+        dscores = odds / odds.sum(axis=1, keepdims=True) - right / right.sum(axis=1, keepdims=True)
+        gradient = backward(dscores / len(scores)) + decay * table
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient**2 - square)
+        table -= 0.05 * (1 - step / 301) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    print(
+        f"{len(scores)} examples, {is_right[range(len(scores)), scores.argmax(1)].mean():.1%} right"
+    )
+    return table
+
+
+def fit_key(examples: Sequence[Example]) -> Floats:
+    examples = [example for example in examples if example.keys]
+    votes = np.array([key.profiles(example.notes) for example in examples], np.float32)
+    by_tonic = votes[:, :, key.DEGREES].transpose(0, 2, 1, 3).reshape(len(votes) * 12, -1)
+    is_right = np.array([[k in example.keys for k in KEYS] for example in examples], np.float32)
+    # The rare modes borrow from the common ones: all, each third, then each mode has a share.
+    sharing = np.vstack([np.ones(4), [[1, 1, 0, 0], [0, 0, 1, 1]], np.eye(4)]).astype(np.float32)
+    table = fit(
+        lambda table: (by_tonic @ (table @ sharing)).reshape(len(votes), -1),
+        lambda dscores: by_tonic.T @ dscores.reshape(-1, 4) @ sharing.T,
+        is_right,
+        (by_tonic.shape[1], len(sharing)),
+        decay=2e-3,
+    )
+    return (table @ sharing).T.reshape(4, -1, 12)
+
+
+def fit_bars(examples: Sequence[Example]) -> Floats:
+    """Common meters compete with each other as well as for the place of their bar line."""
+    examples = [example for example in examples if example.meter in METERS]
+    choices = [
+        (m, place) for m in METERS for place in range(m.bar_steps // accents.SIXTEENTH_STEPS)
+    ]
+    role_at = np.zeros((len(choices), accents.ROLES, len(choices)), np.float32)
+    for choice, (meter, line) in enumerate(choices):
+        for after, role in enumerate(accents.roles(meter)):
+            place = (line + after) % (meter.bar_steps // accents.SIXTEENTH_STEPS)
+            role_at[choices.index((meter, place)), role, choice] = 1
+    role_at = role_at.reshape(-1, len(choices))
+
+    folded, is_right, is_rival = [], [], []
+    for example in examples:
+        found = accents.find_accents(example.notes)
+        if found.origin_steps == 0:
+            folded.append(np.vstack([found.folded(meter) for meter in METERS]).astype(np.float32))
+            is_right.append([choice == (example.meter, 0) for choice in choices])
+            rivals = COMMON_METERS if example.meter in COMMON_METERS else [example.meter]
+            is_rival.append([meter in rivals for meter, _ in choices])
+    cues, barred = np.vstack(folded), np.where(is_rival, 0, -1e4).astype(np.float32)
+    return fit(
+        lambda table: (cues @ table).reshape(len(folded), -1) @ role_at + barred,
+        lambda dscores: cues.T @ (dscores @ role_at.T).reshape(len(cues), -1),
+        np.array(is_right, np.float32),
+        (cues.shape[1], accents.ROLES),
+        decay=2e-3,
+    )
+
+
+def read_examples(folders: Sequence[Path], *, is_tonal: bool) -> Iterator[Example]:
+    for path in find_files(folders):
+        try:
+            for recording in read_recordings(path):
+                yield from examples_of(recording, is_tonal=is_tonal)
+        except UnreadableError as error:
+            print(f"{path}: {error}")
+
+
+def save(examples: Sequence[Example]) -> None:
+    tables = {"key": fit_key(examples), "bars": fit_bars(examples)}
+    text = json.dumps({name: t.astype(float).round(2).tolist() for name, t in tables.items()})
+    weights.PATH.write_text(text.replace(" ", "").replace("],", "],\n") + "\n", encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name in ("--tunes", "--songs", "--hymns"):
+        parser.add_argument(name, type=Path, nargs="+", required=True, metavar="FOLDER")
+    args = parser.parse_args()
+    tunes = read_examples(args.tunes, is_tonal=False)
+    save([*tunes, *read_examples(args.songs + args.hymns, is_tonal=True)])
+
+
+if __name__ == "__main__":
+    main()
