@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import unicodedata
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.formats.performing import TICKS_PER_STEP, perform
-from musicrnn.piece import Piece, Recording
+from musicrnn.piece import DRUM_CHANNEL, MAX_PITCHED_PARTS, Event, Key, Piece, Recording, Track
 
 Music = Piece | Recording
+_MAX_TEXT = 120
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,30 @@ def as_written(music: Music) -> Written:
         return Written(music, lambda step: step * TICKS_PER_STEP)
     from musicrnn.analysis.tidy import tidy
 
-    tidied = tidy(music, texture="full", keep_silences=True)
+    tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
+    notes = [note for track in tracks for note in track.notes]
+    if only_drums := all(note.channel == DRUM_CHANNEL for note in notes):
+        # Tidying finds its grid and bars from pitched notes, so lend it some.
+        tracks.append(Track(notes=tuple(sorted(replace(note, channel=0) for note in notes))))
+    tidied = tidy(replace(music, tracks=tuple(tracks)), texture="full", keep_silences=True)
     for text in tidied.warnings:
         warnings.warn(text, MusicWarning, stacklevel=2)
-    chords = {max(round(tidied.step_at(tick)), 0): chord for tick, chord in music.chords}
-    return Written(replace(tidied.piece, chords=tuple(chords.items())), tidied.tick_at)
+    piece = tidied.piece
+    if only_drums:
+        strokes = tuple(replace(n, part=0) for n in piece.notes if piece.parts[n.part].is_drum)
+        piece = replace(piece, notes=strokes, parts=piece.parts[-1:], key=Key())
+    elif len({n.channel for n in notes} - {DRUM_CHANNEL}) > MAX_PITCHED_PARTS:
+        text = f"The score and roll show {len(piece.parts)} parts; the others are left out."
+        warnings.warn(text, MusicWarning, stacklevel=2)
+    return Written(piece, tidied.tick_at)
+
+
+def _without_pedal(events: tuple[Event, ...]) -> tuple[Event, ...]:
+    """A score shows how long the keys are down, and not how long the pedal lets them ring."""
+    return tuple(e for e in events if (e.data[0] & 0xF0, e.data[1:2]) != (0xB0, b"\x40"))
+
+
+def printable(text: str) -> str:
+    """Return a title or a name on one line, without the characters that XML cannot hold."""
+    kept = (" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:_MAX_TEXT])
+    return " ".join("".join(kept).split())

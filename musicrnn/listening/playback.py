@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import queue
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 
 import miniaudio
@@ -21,19 +22,39 @@ _BUFFER_S = 0.2
 _BLOCKS_AHEAD = 4
 
 
-def play(music: Music, name: str, *, soundfont: Path | None = None) -> None:
+def play(
+    music: Music,
+    name: str,
+    *,
+    soundfont: Path | None = None,
+    say: Callable[[str], None] | None = None,
+) -> None:
     """Play to the end, or until KeyboardInterrupt. `name` is the file that an error points to."""
     blocks = audio_blocks(as_recording(music), soundfont=soundfont)
     try:
-        with miniaudio.PlaybackDevice(
-            sample_rate=RATE_HZ, buffersize_msec=round(_BUFFER_S * 1000), backends=BACKENDS
-        ) as device:
+        with _open_device() as device:
+            if say:
+                say(f"Playing {name}. Ctrl-C stops.")
             _stream(device, (to_pcm(block).tobytes() for block in blocks))
     except miniaudio.MiniaudioError as error:
         raise MusicError(
             f"{name}: cannot be played, as no audio device was found. Connect one, or write an"
             " audio file with `musicrnn render` and play that elsewhere."
         ) from error
+
+
+def _open_device() -> miniaudio.PlaybackDevice:
+    """Standard error is shut meanwhile, as ALSA prints a page on each device that it lacks."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        return miniaudio.PlaybackDevice(
+            sample_rate=RATE_HZ, buffersize_msec=round(_BUFFER_S * 1000), backends=BACKENDS
+        )
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _stream(device: miniaudio.PlaybackDevice, blocks: Iterable[bytes]) -> None:

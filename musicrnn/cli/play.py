@@ -1,0 +1,34 @@
+"""musicrnn play"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from musicrnn.cli import options
+from musicrnn.cli.render import read_tune, soundfont_option, tune_option
+
+
+@click.command(cls=options.Command)
+@click.argument("file", type=options.PATH)
+@tune_option
+@soundfont_option
+def command(file: Path, tune: int | None, soundfont: Path | None) -> None:
+    """Play a piece through the speakers. Ctrl-C stops.
+
+    FILE is MIDI, MusicXML, ABC or kern.
+
+    \b
+    Examples:
+      musicrnn play outputs/tune-1.mid
+      musicrnn play reels.abc --tune 3
+      musicrnn play tune.mid --soundfont my.sf2
+    """
+    from musicrnn.listening.playback import play  # --help needs no audio library
+
+    recording = read_tune(file, tune)
+    try:
+        play(recording, str(file), soundfont=soundfont, say=options.note)
+    except KeyboardInterrupt:
+        options.note("Stopped.")

@@ -1,0 +1,105 @@
+"""The recordings that the sampler plays, as scripts/cut_samples.py leaves them."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+RATE_HZ = 44_100
+DRUMS = 128  # the kit's place after General MIDI's programs
+FOLDER = Path(__file__).with_name("samples")
+SILENT_DB = -60.0
+_SEAM_FRAMES = 512
+
+Samples = NDArray[np.float32]
+Reals = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Zone:
+    """One recorded note: where it lies in its instrument's file, and how it dies away.
+
+    As in a sound font, `decay_s` and `release_s` are the times that a fall of 100 dB would take.
+    """
+
+    key: int
+    start: int
+    frames: int
+    loop_frames: int  # so many at the end repeat; 0 for a recording that is played once
+    rate_hz: float  # frames a second at which it sounds `key`
+    gain: float
+    hold_s: float
+    decay_s: float
+    sustain_db: float
+    release_s: float
+    group: int  # drums of one group silence each other, as an open and a closed hi-hat do
+
+    def speed(self, pitch: int) -> float:
+        """Recorded frames for each frame of output."""
+        return float(self.rate_hz / RATE_HZ * 2 ** ((pitch - self.key) / 12))
+
+    def life_s(self, pitch: int) -> float:
+        """How long the note can be heard if it is never released."""
+        fades = self.sustain_db <= SILENT_DB
+        fade_s = self.hold_s + self.decay_s * -SILENT_DB / 100 if fades else math.inf
+        return min(
+            fade_s, math.inf if self.loop_frames else self.frames / self.speed(pitch) / RATE_HZ
+        )
+
+
+@cache
+def _instruments() -> dict[int, tuple[str, list[Zone]]]:
+    index = json.loads((FOLDER / "zones.json").read_text(encoding="utf-8"))
+    zones = {name: [Zone(**zone) for zone in entry["zones"]] for name, entry in index.items()}
+    return {program: (name, zones[name]) for name in index for program in index[name]["programs"]}
+
+
+@cache
+def find_zone(program: int, pitch: int) -> tuple[str, Zone] | None:
+    """Return the nearest instrument and its nearest note, or None for a key with no drum."""
+    name, zones = _instruments()[program]
+    zone = min(zones, key=lambda zone: abs(zone.key - pitch))
+    return None if program == DRUMS and zone.key != pitch else (name, zone)
+
+
+@cache
+def recorded(instrument: str, zone: Zone) -> Samples:
+    return close_loop(zone, _decoded(instrument)[zone.start : zone.start + zone.frames])
+
+
+@cache
+def _decoded(instrument: str) -> Samples:
+    wave: Samples = soundfile.read(FOLDER / f"{instrument}.ogg", dtype="float32")[0]
+    return wave
+
+
+def close_loop(zone: Zone, wave: Samples) -> Samples:
+    """Fade the loop's end into what leads up to its start, since lossy coding leaves a step."""
+    start = zone.frames - zone.loop_frames
+    if size := min(_SEAM_FRAMES, zone.loop_frames, start):
+        wave = wave.copy()
+        wave[-size:] += np.linspace(0, 1, size) * (wave[start - size : start] - wave[-size:])
+    return wave
+
+
+def unrolled(zone: Zone, wave: Samples, positions: Reals) -> Samples:
+    """Read a recording between its frames, and past its end by going round the loop."""
+    whole = positions.astype(np.int64)
+    before, after = (_frames(zone, wave, whole + ahead) for ahead in (0, 1))
+    return before + (positions - whole).astype(np.float32) * (after - before)
+
+
+def _frames(zone: Zone, wave: Samples, places: NDArray[np.int64]) -> Samples:
+    if places[-1] < zone.frames:
+        return wave[places]
+    if not zone.loop_frames:
+        return wave.take(places, mode="clip") * (places < zone.frames)
+    rounds = np.maximum(places - (zone.frames - zone.loop_frames), 0) // zone.loop_frames
+    return wave[places - rounds * zone.loop_frames]
