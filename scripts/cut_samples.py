@@ -31,8 +31,9 @@ INSTRUMENTS = {
     "marimba": (12, 13, 113), "organ": (19, 16, 17, 18),
     "accordion": (21, 20, 22, 23), "nylon-guitar": (24, 99), "steel-guitar": (25, 15),
     "electric-guitar": (27, 26, 28, 31), "overdriven-guitar": (29, 30, 84),
-    "acoustic-bass": (32, 47), "electric-bass": (33, 34, 35, 36, 37, 38, 39), "violin": (40, 41, 110),
-    "cello": (42, 43), "pizzicato": (45, *range(115, 128)), "harp": (46, 107),
+    "acoustic-bass": (32, 47), "electric-bass": (33, 34, 35, 36, 37, 38, 39),
+    "violin": (40, 41, 110), "cello": (42, 43), "harp": (46, 107),
+    "pizzicato": (45, *range(115, 128)),
     "strings": (48, 44, 49, 50, 51, 55, 89, 90, 92, 93, 95, 97, 101, 102, 103),
     "choir": (52, 91, 94), "voice": (53, 54, 85), "trumpet": (56, 59, 61, 62, 63),
     "trombone": (57, 58, 60), "saxophone": (65, 64, 66, 67), "oboe": (68, 69, 109, 111),
@@ -67,7 +68,8 @@ class Font:
     def zones(self, level: str, index: int, key: int) -> Iterator[Generators]:
         """Yield the zones of a preset (`p`) or an instrument (`i`) that play a key."""
         headers = self.tables["phdr" if level == "p" else "inst"]
-        bags, shared = self.tables[f"{level}bag"], {}
+        bags = self.tables[f"{level}bag"]
+        shared: Generators = {}
         for bag in range(headers[index][-1], headers[index + 1][-1]):
             zone = shared | dict(self.tables[f"{level}gen"][bags[bag][0] : bags[bag + 1][0]])
             if INSTRUMENT not in zone and SAMPLE not in zone:

@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from musicrnn.errors import MusicError
 from musicrnn.files import replacing
@@ -50,12 +49,7 @@ def encode(blocks: Iterable[Samples], target: Path | BinaryIO, suffix: str) -> N
     """Write a block at a time, which also spares the Ogg encoder: a long write crashes it."""
     with soundfile.SoundFile(target, "w", RATE_HZ, 2, **_ENCODINGS[suffix]) as file:
         for block in blocks:
-            file.write(to_pcm(block))
-
-
-def to_pcm(block: Samples) -> NDArray[np.int16]:
-    """Return 16-bit frames of shape (frames, 2)."""
-    return np.rint(block.T * 32767).astype(np.int16, order="C")
+            file.write(block.T)  # as floats: libsndfile garbles 16-bit stereo on its way to MP3
 
 
 def duration_s(recording: Recording) -> float:

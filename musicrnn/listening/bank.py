@@ -93,7 +93,8 @@ def unrolled(zone: Zone, wave: Samples, positions: Reals) -> Samples:
     """Read a recording between its frames, and past its end by going round the loop."""
     whole = positions.astype(np.int64)
     before, after = (_frames(zone, wave, whole + ahead) for ahead in (0, 1))
-    return before + (positions - whole).astype(np.float32) * (after - before)
+    between: Samples = before + (positions - whole).astype(np.float32) * (after - before)
+    return between
 
 
 def _frames(zone: Zone, wave: Samples, places: NDArray[np.int64]) -> Samples:

@@ -1,5 +1,7 @@
 """One bar of one staff in music21's objects: heads, rests, ties, triplets, beams, accidentals."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import bisect
@@ -7,8 +9,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
-from music21 import chord, duration, meter, note, percussion, pitch, stream, tie
+from music21 import chord, duration, note, percussion, pitch, stream, tie
+from music21.meter.base import TimeSignature
 
 from musicrnn.listening.rhythm import Value, divide_bar, values
 from musicrnn.listening.spelling import Spelled, signature_sharps
@@ -30,13 +34,13 @@ _TIES = {(False, True): "start", (True, True): "continue", (True, False): "stop"
 
 @dataclass(frozen=True)
 class Bar:
-    """`start` and `end` count from the bar line: a pickup starts late, and its last bar ends early."""
+    """`start` and `end` are from the bar line: a pickup starts late, a last bar may end early."""
 
     onset_steps: int
     meter: Meter
     start: int
     end: int
-    signature: meter.TimeSignature
+    signature: TimeSignature
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,8 @@ def _duration(value: Value) -> duration.Duration:
     if value.triplet is None:
         return duration.Duration(length)
     written = duration.Duration(length * Fraction(3, 2))
-    tuplet = duration.Tuplet(3, 2, quarters(value.triplet.end - value.triplet.start) / 2)
+    unit = duration.Duration(quarters(value.triplet.end - value.triplet.start) / 2)
+    tuplet = duration.Tuplet(3, 2, unit.type)
     if value.start == value.triplet.start:
         tuplet.type = "start"
     elif value.end == value.triplet.end:
@@ -116,7 +121,7 @@ def _heads(stem: Stem, value: Value, bar: Bar, names: Names, is_drum: bool) -> n
     """Each head's id gives the steps at which it begins and ends, for a page to light it by."""
     onset, end = bar.onset_steps + value.start, bar.onset_steps + value.end
     tied = _TIES.get((onset > stem.onset_steps, end < stem.end_steps))
-    heads: list[note.NotRest]
+    heads: list[Any]
     if is_drum:
         if onset > stem.onset_steps:
             return note.Rest()
@@ -132,9 +137,8 @@ def _heads(stem: Stem, value: Value, bar: Bar, names: Names, is_drum: bool) -> n
 
 
 def _head(spelled: Spelled, tied: str | None) -> note.Note:
-    head = note.Note(
-        pitch.Pitch(step=spelled.letter, octave=spelled.octave, accidental=spelled.sharps)
-    )
+    head = note.Note(f"{spelled.letter}4")
+    head.pitch.octave, head.pitch.accidental = spelled.octave, pitch.Accidental(spelled.sharps)
     head.tie = tie.Tie(tied) if tied else None
     return head
 

@@ -23,9 +23,9 @@ def reverberate(blocks: Iterable[Samples]) -> Iterator[Samples]:
     """Add a small room, by convolving with its echo of a click. The echo lasts one block."""
     size = 2 * BLOCK_FRAMES
     room = np.fft.rfft(_room_echo(), size)
-    tail = np.zeros((2, BLOCK_FRAMES), np.float32)
+    tail: Samples = np.zeros((2, BLOCK_FRAMES), np.float32)
     for block in blocks:
-        wet = np.fft.irfft(np.fft.rfft(block.mean(axis=0), size) * room)
+        wet = np.fft.irfft(np.fft.rfft(block.mean(axis=0), size) * room).astype(np.float32)
         yield block + tail + wet[:, :BLOCK_FRAMES]
         tail = wet[:, BLOCK_FRAMES:]
 
@@ -47,7 +47,7 @@ def limit(blocks: Iterable[Samples]) -> Iterator[Samples]:
     shorter reach cannot then exceed what the hop itself needs.
     """
     margin = 2 * _REACH_HOPS
-    before = np.ones(margin)
+    before: Samples = np.ones(margin, np.float32)
     for (block, now), (_, after) in itertools.pairwise((b, _needed_gains(b)) for b in blocks):
         needed = np.concatenate([before, now, after[:margin]])
         before = now[-margin:]
@@ -61,4 +61,4 @@ def limit(blocks: Iterable[Samples]) -> Iterator[Samples]:
 
 def _needed_gains(block: Samples) -> Samples:
     peaks: Samples = abs(block).reshape(2, -1, _HOP_FRAMES).max(axis=(0, 2))
-    return CEILING / np.maximum(peaks, CEILING)
+    return np.asarray(CEILING / np.maximum(peaks, CEILING), np.float32)

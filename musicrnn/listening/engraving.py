@@ -18,10 +18,12 @@ PAGE_WIDTH = 2100  # tenths of a millimetre, as on A4
 _PIXELS = 0.45  # for each of those
 _TITLE_HEIGHT = 150
 _NOTE_ID = r'\bid="note-(\d+)-(\d+)-\d+"'
+_SPACINGS = (0.27, 0.24, 0.31, 0.34)  # tried in turn while the last line has a bar or two alone
+_TIDY_LINES = 8  # a longer score is not worth engraving again for that
 _OPTIONS = {
     "adjustPageHeight": True, "pageHeight": 60_000, "svgViewBox": True, "svgFormatRaw": True,
     "header": "none", "footer": "none", "pageMarginTop": 20, "pageMarginBottom": 30,
-    "spacingSystem": 6, "spacingStaff": 12, "spacingLinear": 0.27, "minLastJustification": 0.55,
+    "spacingSystem": 6, "spacingStaff": 12, "minLastJustification": 0.55,
 }  # fmt: skip
 
 
@@ -48,8 +50,13 @@ def _pages(xml: str, width: int) -> list[str]:
     toolkit.setOptions(_OPTIONS | {"pageWidth": width, "xmlIdSeed": seed})
     if xml.count("</score-part>") == 1:  # a lone player needs no name
         xml = re.sub(r"<part-name>.*?</part-name>", "<part-name/>", xml, count=1)
-    toolkit.loadData(xml)
-    pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
+    for spacing in _SPACINGS:
+        toolkit.setOptions({"spacingLinear": spacing})
+        toolkit.loadData(xml)
+        pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
+        lines = [line.count('class="measure"') for line in pages[-1].split('class="system"')[1:]]
+        if not 1 < len(lines) <= _TIDY_LINES or 3 * lines[-1] > lines[-2]:
+            break
     # Verovio passes over what it cannot read, and says nothing.
     written, drawn = (len(re.findall(f"<\\w+ {_NOTE_ID}", text)) for text in (xml, "".join(pages)))
     if drawn != written:

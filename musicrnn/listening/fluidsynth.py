@@ -17,7 +17,10 @@ from musicrnn.listening.bank import RATE_HZ, Samples
 from musicrnn.listening.sampler import BLOCK_FRAMES
 from musicrnn.piece import Recording, Track
 
-_OPTIONS = f"-n -i -q -g 0.8 -r {RATE_HZ} -T raw -O float -E little -o synth.default-soundfont="
+_OPTIONS = (
+    f"-n -i -q -g 0.8 -r {RATE_HZ} -T raw -O float -E little"
+    " -o synth.default-soundfont= -o synth.dynamic-sample-loading=1"
+)
 _HOW_TO_GET = (
     "Install it (apt install fluidsynth, brew install fluid-synth, or from fluidsynth.org),"
     " or leave out --soundfont to use the built-in sounds."

@@ -1,5 +1,7 @@
 """A Piece as MusicXML, through music21."""
 
+# mypy: allow-untyped-calls
+
 from __future__ import annotations
 
 import itertools
@@ -112,7 +114,8 @@ def _staff(piece: Piece, staff: Staff, bars: list[Bar], names: Names, staves: in
 
 
 def _key_signature(key: Key) -> KeySignature:
-    return KeySignature(key.sharps).asKey(key.mode)
+    with_mode: KeySignature = KeySignature(key.sharps).asKey(key.mode)
+    return with_mode
 
 
 def _instrument(player: Player, number: int) -> instrument.Instrument:
@@ -130,7 +133,7 @@ def _tempo_mark(piece: Piece) -> tempo.MetronomeMark:
     """Count in the felt beat, such as a dotted quarter in 6/8."""
     beat = max(piece.meter.beat_steps, STEPS_PER_QUARTER) / STEPS_PER_QUARTER
     mark = tempo.MetronomeMark(number=max(round(piece.tempo_bpm / beat), 1), referent=beat)
-    mark.placement = "above"
+    mark.placement = "above"  # type: ignore[assignment]
     return mark
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import miniaudio
 
 from musicrnn.errors import MusicError
-from musicrnn.listening.audio import audio_blocks, to_pcm
+from musicrnn.listening.audio import audio_blocks
 from musicrnn.listening.bank import RATE_HZ
 from musicrnn.listening.music import Music, as_recording
 
 # Left to choose, miniaudio falls back on a device that plays to nobody.
 BACKENDS = [backend for backend in miniaudio.Backend if backend != miniaudio.Backend.NULL]
-_FRAME_BYTES = 4
+_FRAME_BYTES = 8  # two 32-bit floats
 _BUFFER_S = 0.2
 _BLOCKS_AHEAD = 4
 
@@ -35,7 +35,7 @@ def play(
         with _open_device() as device:
             if say:
                 say(f"Playing {name}. Ctrl-C stops.")
-            _stream(device, (to_pcm(block).tobytes() for block in blocks))
+            _stream(device, (block.T.tobytes() for block in blocks))
     except miniaudio.MiniaudioError as error:
         raise MusicError(
             f"{name}: cannot be played, as no audio device was found. Connect one, or write an"
@@ -50,7 +50,10 @@ def _open_device() -> miniaudio.PlaybackDevice:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
         return miniaudio.PlaybackDevice(
-            sample_rate=RATE_HZ, buffersize_msec=round(_BUFFER_S * 1000), backends=BACKENDS
+            miniaudio.SampleFormat.FLOAT32,
+            sample_rate=RATE_HZ,
+            buffersize_msec=round(_BUFFER_S * 1000),
+            backends=BACKENDS,
         )
     finally:
         os.dup2(kept, 2)

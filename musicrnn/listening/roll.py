@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from musicrnn.listening.music import printable
 from musicrnn.piece import Piece
 
-COLOURS = ("#2f5fd0", "#d9772b", "#2a9d78", "#a24fb8", "#c23f5a", "#8a8f3a")  # as in music.css
+COLOURS = ("#2f5fd0", "#d9772b", "#2a9d78", "#a24fb8", "#9a6a45", "#8a8f3a")  # as in music.css
 _DRUM_COLOUR, _INK, _LINE, _BLACK_KEY = "#7b8190", "#3b3f4a", "#c9ccd6", "#f1f2f6"
 _WIDTH, _LEFT, _TOP, _GAP = 1600, 56, 76, 44  # pixels; _GAP holds bar numbers and chords
 _STRIP_STEPS = 32 * 96  # in one strip of the picture, until there would be too many strips

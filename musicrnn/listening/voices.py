@@ -76,12 +76,15 @@ def _held(chords: list[Stem], index: int, bar_lines: Sequence[int], *, is_top: b
             break
         clear_until = clear_until or following.onset_steps
     is_legato = end - clear_until < min(_EIGHTH, clear_until - chord.onset_steps)
-    # Under the pedal, every note of a run rings on until the same moment.
-    is_pedalled = clear_until and chords[index + 1].end_steps == inwards[0].end_steps
-    is_run = is_pedalled and end > chords[min(index + 2, len(chords) - 1)].onset_steps > clear_until
-    if not clear_until or is_legato or is_run:
+    if not clear_until or is_legato or _is_in_pedalled_run(chords, index, inwards[0].end_steps):
         return None
     return Stem(chord.onset_steps, end, tuple(sorted(notes, key=lambda note: note.pitch)))
+
+
+def _is_in_pedalled_run(chords: list[Stem], index: int, end_steps: int) -> bool:
+    """Under the pedal, one note after another rings on until the same moment."""
+    neighbours = chords[max(index - 1, 0) : index + 3]
+    return sum(chord.end_steps == end_steps for chord in neighbours) >= 3
 
 
 def _without_overlaps(stems: list[Stem]) -> list[Stem]:
