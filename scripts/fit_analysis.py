@@ -1,10 +1,10 @@
 """Fit the weights with which musicrnn finds keys and bar lines.
 
-    python scripts/fit_analysis.py --tunes FOLDER... --songs FOLDER --hymns FOLDER
+    python scripts/fit_analysis.py ryansMammoth oneills1850 airdsAirs lieder hymns
 
-`--tunes` are ryansMammoth, oneills1850 and airdsAirs as `musicrnn corpus` writes them, `--songs`
-the OpenScore Lieder and `--hymns` the Open Hymnal. Both models are softmax regressions. A piece
-may have several right answers, as a key signature allows several keys.
+The folders are three books of fiddle tunes as `musicrnn corpus` writes them, the OpenScore Lieder
+and the Open Hymnal. Both models are softmax regressions. A piece may have several right answers,
+as a key signature allows several keys.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ from musicrnn.formats.reading import read_recordings
 from musicrnn.piece import DRUM_CHANNEL, Key, Meter, Note, Recording
 
 METERS = (*COMMON_METERS, Meter(2, 4), Meter(3, 8))
+_DOUBLED = {Meter(2, 4): Meter(4, 4), Meter(3, 8): Meter(3, 4)}
 KEYS = [Key(tonic, mode) for tonic in range(12) for mode in key.FITTED_MODES]
 
 
@@ -34,7 +35,8 @@ KEYS = [Key(tonic, mode) for tonic in range(12) for mode in key.FITTED_MODES]
 class Example:
     notes: list[Note]
     keys: list[Key]  # any of which is right; none if unknown
-    meter: Meter | None  # whose bar lines lie from zero; None if unknown
+    meter: Meter | None
+    lines: range  # the steps at which the first bar line may be
 
 
 def notes_of(recording: Recording) -> list[Note]:
@@ -47,37 +49,43 @@ def notes_of(recording: Recording) -> list[Note]:
     )
 
 
-def written_meter(recording: Recording) -> Meter | None:
-    if not recording.from_score or len(recording.meters) != 1:
-        return None
+def written_bars(recording: Recording) -> tuple[Meter | None, range]:
+    """A score's bar lines are known. A hymn's file starts with its pickup, if it has one."""
+    if len(recording.meters) != 1:
+        return None, range(0)
     meter = recording.meters[0][1]
-    return Meter(4, 4) if meter == Meter(2, 2) else meter
+    longest_pickup = 0 if recording.from_score else meter.bar_steps // 2
+    return Meter(4, 4) if meter == Meter(2, 2) else meter, range(0, longest_pickup + 1, 12)
 
 
-def written_keys(recording: Recording, notes: list[Note], *, is_tonal: bool) -> list[Key]:
-    """Transcribers often write any signature as a major key's, so only other modes are believed."""
+def written_keys(recording: Recording, notes: list[Note], *, has_bass: bool) -> list[Key]:
+    """Any signature may be given as a major key's, so the last note helps to say which is meant."""
     if not recording.keys or recording.keys[0][1] != recording.keys[-1][1]:
         return []
     written = recording.keys[0][1]
     if written.mode != "major":
         return [written] if written in KEYS else []
-    allowed = [k for k in KEYS if (k.sharps - written.sharps) % 12 == 0]
-    if is_tonal:
-        allowed = [k for k in allowed if k.mode in ("major", "minor")]
     final = min(note.pitch for note in notes if note.end_steps > notes[-1].onset_steps) % 12
-    if final == written.tonic:
-        return [written]
-    return [k for k in allowed if k.tonic == final or k == written]
+    closing = [k for k in KEYS if k.tonic == final and (k.sharps - written.sharps) % 12 == 0]
+    if has_bass:
+        return [k for k in closing if k.mode != "mixolydian"]  # that one is a half close
+    return list({written, *closing})  # a dance tune may end so as to lead back to its start
 
 
-def examples_of(recording: Recording, *, is_tonal: bool) -> Iterator[Example]:
-    """A piece in parts gives two examples: the whole, and its first part alone."""
+def examples_of(recording: Recording) -> Iterator[Example]:
+    """The piece; its first part alone; and, if it is in short values, the same in longer ones."""
     notes = notes_of(recording)
-    if len(notes) >= 16:
-        keys, meter = written_keys(recording, notes, is_tonal=is_tonal), written_meter(recording)
-        yield Example(notes, keys, meter)
-        if 16 <= len(tune := [note for note in notes if note.part == 0]) < len(notes):
-            yield Example(tune, keys, meter)
+    if len(notes) < 16:
+        return
+    tune = [note for note in notes if note.part == 0]
+    has_bass = len(tune) < len(notes)
+    keys = written_keys(recording, notes, has_bass=has_bass)
+    meter, lines = written_bars(recording)
+    for version in [notes, tune] if has_bass and len(tune) >= 16 else [notes]:
+        yield Example(version, keys, meter, lines)
+        if meter in _DOUBLED and recording.from_score:
+            slow = [Note(2 * n.onset_steps, 2 * n.length_steps, n.pitch) for n in version]
+            yield Example(slow, [], _DOUBLED[meter], lines)
 
 
 def fit(
@@ -139,7 +147,8 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
         found = accents.find_accents(example.notes)
         if found.origin_steps == 0:
             folded.append(np.vstack([found.folded(meter) for meter in METERS]).astype(np.float32))
-            is_right.append([choice == (example.meter, 0) for choice in choices])
+            right = [(example.meter, line // accents.SIXTEENTH_STEPS) for line in example.lines]
+            is_right.append([choice in right for choice in choices])
             rivals = COMMON_METERS if example.meter in COMMON_METERS else [example.meter]
             is_rival.append([meter in rivals for meter, _ in choices])
     cues, barred = np.vstack(folded), np.where(is_rival, 0, -1e4).astype(np.float32)
@@ -152,11 +161,11 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
     )
 
 
-def read_examples(folders: Sequence[Path], *, is_tonal: bool) -> Iterator[Example]:
+def read_examples(folders: Sequence[Path]) -> Iterator[Example]:
     for path in find_files(folders):
         try:
             for recording in read_recordings(path):
-                yield from examples_of(recording, is_tonal=is_tonal)
+                yield from examples_of(recording)
         except UnreadableError as error:
             print(f"{path}: {error}")
 
@@ -169,11 +178,8 @@ def save(examples: Sequence[Example]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for name in ("--tunes", "--songs", "--hymns"):
-        parser.add_argument(name, type=Path, nargs="+", required=True, metavar="FOLDER")
-    args = parser.parse_args()
-    tunes = read_examples(args.tunes, is_tonal=False)
-    save([*tunes, *read_examples(args.songs + args.hymns, is_tonal=True)])
+    parser.add_argument("folders", type=Path, nargs="+")
+    save(list(read_examples(parser.parse_args().folders)))
 
 
 if __name__ == "__main__":

@@ -43,15 +43,17 @@ def find_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]], *, tru
     first, last = min(n.onset_steps for n in notes), max(n.onset_steps for n in notes)
     marks = _marks(meters, first, last, trusted=trusted)
     mended = []
-    if len(marks) > 1 and _is_pickup_bar(*marks[:2]):
+    if len(marks) > 1 and _is_pickup_bar(marks):
         start, meter = marks[1]
         marks[:2] = [(start - meter.bar_steps, meter)]
         trusted = True
         mended.append("short first bar read as a pickup")
 
     if not marks:
-        marks = [_infer_meter(notes, first)]
-        mended.append(f"no meter given, heard as {marks[0][1]}")
+        line, meter = _infer_meter(notes)
+        # A file that says nothing of bars and opens on a note keeps its onsets as they are.
+        marks = [(line if meters or first else 0, meter)]
+        mended.append(f"no meter given, heard as {meter}")
     elif not trusted:
         line = _first_bar_line(notes, marks, first)
         if (line - marks[0][0]) % marks[0][1].bar_steps:
@@ -85,12 +87,14 @@ def _marks(
     ]
 
 
-def _is_pickup_bar(opening: tuple[int, Meter], following: tuple[int, Meter]) -> bool:
-    steps = following[0] - opening[0]
-    return steps <= opening[1].bar_steps and steps < following[1].bar_steps
+def _is_pickup_bar(marks: MeterMap) -> bool:
+    """Whether one short bar leads into a meter that then lasts."""
+    (start, opening), (change, meter), *later = marks
+    is_short = change - start <= opening.bar_steps and change - start < meter.bar_steps
+    return is_short and (not later or later[0][0] - change > meter.bar_steps)
 
 
-def _infer_meter(notes: Sequence[Note], first: int) -> tuple[int, Meter]:
+def _infer_meter(notes: Sequence[Note]) -> tuple[int, Meter]:
     """Return a bar line and the likeliest of the common meters."""
     accents = find_accents(notes)
     if len(accents.sixteenths) < _FEWEST_ONSETS:

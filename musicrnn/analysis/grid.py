@@ -144,7 +144,7 @@ def _tracked(onsets_s: Floats, clock: tuple[Floats, Floats]) -> Grid | None:
     beats = track_beats(onsets_s)
     if len(beats.steps) < 2:
         return None
-    steps = beats.steps
+    steps = beats.steps + 2 * STEPS_PER_QUARTER  # clear of zero, which is no bar line here
     bpm = 60 / STEPS_PER_QUARTER / float(np.median(np.diff(beats.times_s) / np.diff(steps)))
     if bpm > 190 and np.mean(steps % 6 == 0) > 0.9:  # the same rhythm, in shorter values
         steps, bpm = steps / 2, bpm / 2
