@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,20 @@ import click
 
 PATH = click.Path(path_type=Path, readable=False)  # the library says what is wrong with a path
 MAX_COUNT = 10_000
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg]
+    """A number, with a decimal point or a decimal comma."""
+
+    name = "x"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if re.search(r"[1-9],[0-9]{3}\b", str(value)):
+            self.fail(f"{value} could be thousands or a fraction. Write it without the comma.")
+        return click.FLOAT.convert(str(value).replace(",", "."), param, ctx)
+
+
+NUMBER = _Number()
 
 
 class Option(click.Option):
@@ -56,6 +71,32 @@ seed = option(
     "Chance", "--seed", type=click.IntRange(min=0), metavar="N",
     help="The same seed and options give the same result.",
 )  # fmt: skip
+
+
+track = option(
+    "Music", "--track", metavar="NAME|N", help="The part with the melody. Default: the likeliest."
+)
+soundfont = option(
+    "Sound", "--soundfont", type=PATH, metavar="FILE",
+    help="Play an .sf2 or .sf3 file through FluidSynth, in place of the built-in sounds.",
+)  # fmt: skip
+
+
+def chance(command: Any) -> Any:
+    """Add the options that steer the sampler."""
+    for name, kind, text in (
+        ("--max-copy", int, "The most notes in a row shared with a training piece. Default: 20."),
+        ("--top-p", NUMBER, "Draw only from the likeliest choices that add up to this."),
+        ("--rhythm-temperature", NUMBER, "The same, for lengths alone."),
+        ("--temperature", NUMBER, "Below 1 is safer, and above 1 wilder."),
+    ):
+        command = option("Chance", name, type=kind, help=text)(command)
+    return command
+
+
+def was_given(name: str) -> bool:
+    source = click.get_current_context().get_parameter_source(name)
+    return source is not click.core.ParameterSource.DEFAULT
 
 
 def print_json(result: object) -> None:

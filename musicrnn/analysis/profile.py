@@ -1,0 +1,69 @@
+"""What a model remembers of a training piece: its outline, from which new ones take theirs."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from musicrnn.analysis.traits import circling, closes, traits
+from musicrnn.piece import Key, Meter, Note, Part, Piece
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How a part is played."""
+
+    part: Part
+    low: int
+    high: int
+    polyphony: int  # the most notes that sound at once
+    longest_rest_bars: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    key: Key
+    meter: Meter
+    tempo_bpm: float
+    bars: int
+    has_pickup: bool
+    ends_at_home: bool
+    voices: tuple[Voice, ...]
+    traits: tuple[float, ...]
+    circling: tuple[int, ...]
+
+    @classmethod
+    def of(cls, piece: Piece) -> Profile:
+        voices = [
+            _voice(piece, part, notes)
+            for index, part in enumerate(piece.parts)
+            if (notes := [note for note in piece.notes if note.part == index])
+        ]
+        return cls(
+            piece.key, piece.meter, round(piece.tempo_bpm, 1), piece.bars, piece.has_pickup,
+            closes(piece)[0], tuple(voices), traits(piece), circling(piece.top_line()),
+        )  # fmt: skip
+
+    def to_json(self) -> tuple[Any, ...]:
+        return astuple(self)
+
+    @classmethod
+    def from_json(cls, values: Any) -> Profile:
+        key, meter, tempo_bpm, bars, has_pickup, at_home, voices, own_traits, runs = values
+        return cls(
+            Key(*key), Meter(*meter), tempo_bpm, bars, has_pickup, at_home,
+            tuple(Voice(Part(*part), *rest) for part, *rest in voices),
+            tuple(own_traits), tuple(runs),
+        )  # fmt: skip
+
+
+def _voice(piece: Piece, part: Part, notes: list[Note]) -> Voice:
+    onsets = np.array([note.onset_steps for note in notes])
+    ends = np.sort([note.end_steps for note in notes])
+    sounding = np.arange(1, len(notes) + 1) - np.searchsorted(ends, onsets, side="right")
+    silences = np.r_[onsets, piece.end_steps] - np.r_[0, ends]
+    pitches = [note.pitch for note in notes]
+    rest_bars = int(silences.max()) // piece.meter.bar_steps
+    return Voice(part, min(pitches), max(pitches), int(sounding.max()), rest_bars)

@@ -1,0 +1,74 @@
+"""musicrnn rework"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, cast
+
+import click
+
+from musicrnn.analysis.tidy import tidy
+from musicrnn.cli import options
+from musicrnn.cli.options import option
+from musicrnn.cli.render import read_tune, tune_option
+from musicrnn.cli.results import Results, facts
+from musicrnn.composing.composer import settle_seed
+from musicrnn.composing.rework import rework_tidied
+from musicrnn.composing.wishes import Controls
+from musicrnn.errors import MusicError, UnreadableError
+from musicrnn.listening.writing import SUFFIXES
+from musicrnn.model import as_model
+
+
+@click.command(cls=options.Command)
+@click.argument("file", type=options.PATH)
+@option(
+    "Change", "--bars", metavar="FIRST-LAST", help="Bars to compose anew, as a sequencer counts."
+)
+@option("Change", "--vary", type=options.NUMBER, help="The share of the notes to change, 0 to 1.")
+@option("Change", "--keep", metavar="rhythm|pitches", help="Hold one, and change the other.")
+@options.track
+@tune_option
+@options.model("The style. Default: folk. One of the full texture reworks every part.")
+@options.chance
+@options.seed
+@options.output(" ".join(SUFFIXES))
+@options.count
+@options.force
+@options.as_json
+def command(
+    file: Path,
+    bars: str | None,
+    vary: float | None,
+    keep: str | None,
+    track: str | None,
+    tune: int | None,
+    model: str | None,
+    seed: int | None,
+    output: Path | None,
+    count: int,
+    force: bool,
+    as_json: bool,
+    **chance: Any,
+) -> None:
+    """Re-compose chosen bars, or write variations.
+
+    Every other note and track of FILE stays as it was, and the result is a new file.
+
+    \b
+    Examples:
+      musicrnn rework tune.mid --bars 5-8
+      musicrnn rework tune.mid --vary 0.3 -n 8 -o variations.html
+      musicrnn rework tune.mid --vary 0.5 --keep rhythm
+    """
+    style, first = as_model(model), settle_seed(seed)
+    results = Results(output, f"{file.stem}-reworked", count, force)
+    try:
+        tidied = tidy(read_tune(file, tune), texture=style.texture, track=track, keep_silences=True)
+    except UnreadableError as error:
+        raise MusicError(f"{file}: {error}") from error
+    for index, own_seed in enumerate(range(first, first + count)):
+        new = rework_tidied(style, tidied, bars, vary, keep, cast(Controls, chance), own_seed)
+        results.add(index, new, facts(tidied.piece) | {"seed": own_seed})
+        options.note(f"Reworked {tidied.source}, seed {own_seed}")
+    results.print(as_json)

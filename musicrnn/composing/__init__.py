@@ -1,0 +1,1 @@
+"""From a model and a musician's wishes to a piece."""

@@ -1,0 +1,121 @@
+"""Run the network forward, drawing each token from its prediction, for several takes at once."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from musicrnn.composing.plan import Plan
+from musicrnn.composing.take import Take
+from musicrnn.encoding.inputs import layout
+from musicrnn.encoding.vocabulary import LENGTH, LENGTHS, LOUD, RING, ROLES, TOKENS
+from musicrnn.model import Model
+from musicrnn.nn.layers import softmax
+from musicrnn.nn.network import FORBIDDEN
+from musicrnn.nn.parameters import Array
+
+_DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
+_OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
+_LEAD_IN_STEPS = 256
+
+
+def sample_takes(model: Model, plan: Plan, count: int, rng: np.random.Generator) -> list[Take]:
+    """Return the takes, of `count`, that reached the end with every rule kept."""
+    network, inputs, chooser = model.network, layout(model.texture), _Chooser(plan, rng)
+    first, state = _lead_in(model, plan)
+    takes = [first, *(first.fork() for _ in range(count - 1))]
+    live, state = takes, state.repeat(count, axis=2)  # (layers, S, B, H)
+    while going := [i for i, take in enumerate(live) if not take.done]:
+        if len(going) < len(live):
+            live, state = [live[i] for i in going], state[:, :, going]
+        rows = _stack([take.prepare()[0] for take in live])
+        logits = network.forward(inputs.window(rows[None]), state)  # (B, V)
+        for take, token in zip(live, chooser.choose(live, logits), strict=True):
+            if token is None:
+                take.failed = True
+            else:
+                take.advance(token)
+    return [take for take in takes if not take.failed]
+
+
+def _stack(rows: list[bytearray]) -> Array:
+    return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
+
+
+def _lead_in(model: Model, plan: Plan) -> tuple[Take, Array]:
+    """Play the opening that every take shares just once, and a window at a time."""
+    take, state, rows = Take(plan, model.fingerprints), model.network.zero_state(1), []
+    free = (s.start for spans in plan.spans.values() for s in spans if s.keep != "all")
+    until = min(free, default=0)
+    while take.cursor.now < until:
+        row, token = take.prepare()
+        rows.append(row)
+        take.advance(token)
+    for start in range(0, len(rows), _LEAD_IN_STEPS):
+        window = _stack(rows[start : start + _LEAD_IN_STEPS])[:, None]
+        model.network.forward(layout(model.texture).window(window), state)
+    return take, state
+
+
+class _Chooser:
+    """Turns logits into tokens, by the temperatures, top-p and each take's rules."""
+
+    def __init__(self, plan: Plan, rng: np.random.Generator) -> None:
+        wishes, self.rng = plan.wishes, rng
+        self.top_p = wishes.top_p
+        rhythm = (
+            wishes.temperature if wishes.rhythm_temperature is None else wishes.rhythm_temperature
+        )
+        self.sharpness = np.full(TOKENS, 1 / max(wishes.temperature, 1e-3), np.float32)
+        self.sharpness[LENGTH:LOUD] = 1 / max(rhythm, 1e-3)
+        self.bias = np.zeros((ROLES, TOKENS), np.float32)
+        for player in plan.players:
+            self.bias[player.role, :LENGTH] = np.where(player.playable, 0, _OUT_OF_RANGE)
+        octaves = np.log2(np.array(LENGTHS) / plan.usual_length_steps)
+        pull = np.abs(octaves) - np.abs(octaves + math.log2(wishes.density))
+        self.bias[:, LENGTH:RING] = _DENSITY_PULL * pull
+
+    def choose(self, takes: list[Take], logits: Array) -> list[int | None]:
+        """Return a token for each take, or None for one that has no way forward."""
+        biased = logits + self.bias[[take.cursor.role for take in takes]]
+        biased *= self.sharpness[biased.argmax(axis=1), None]  # by the kind of token that is due
+        p = softmax(biased.copy())
+        if self.top_p < 1:
+            p *= _nucleus(p, self.top_p)
+        totals = p.cumsum(axis=1)
+        drawn = (totals <= self.rng.random((len(p), 1)) * totals[:, -1:]).sum(axis=1).tolist()
+        tokens: list[int | None] = []
+        for i, take in enumerate(takes):
+            if take.wanted >= 0:
+                tokens.append(take.wanted)
+                if take.span.is_join:
+                    take.join_nats -= math.log(softmax(logits[i].copy())[take.wanted] + 1e-12)
+            elif take.permits(drawn[i]) and take.likes(drawn[i]):
+                tokens.append(drawn[i])
+            else:
+                tokens.append(self._redraw(take, biased[i], logits[i] > FORBIDDEN, p[i] > 0))
+        return tokens
+
+    def _redraw(self, take: Take, logits: Array, is_allowed: Array, is_likely: Array) -> int | None:
+        """Draw with the tokens that break a rule masked out.
+
+        Sorting by logit plus Gumbel noise is drawing without replacement, so the first token that
+        passes is a fair draw from those that do, and the rest need not be tested.
+        """
+        order = np.lexsort((-logits - self.rng.gumbel(size=TOKENS), ~is_likely))
+        fallback = None
+        for token in order[is_allowed[order]].tolist():
+            if take.permits(token):
+                if take.likes(token):
+                    return int(token)
+                fallback = token if fallback is None else fallback
+        return fallback
+
+
+def _nucleus(p: Array, top_p: float) -> Array:
+    """Mark the likeliest tokens that together reach `top_p`."""
+    ordered = -np.sort(-p, axis=1)
+    last = (ordered.cumsum(axis=1)[:, :-1] < top_p).sum(axis=1)
+    mask: Array = p >= ordered[np.arange(len(p)), last, None]
+    return mask

@@ -1,0 +1,248 @@
+"""One attempt at a piece, token by token, and the rules that each token must keep."""
+
+from __future__ import annotations
+
+import copy
+from bisect import bisect_left
+from collections import deque
+
+from musicrnn.analysis.fingerprints import Fingerprints, move
+from musicrnn.composing.plan import Plan, Span
+from musicrnn.encoding.context import Tracker
+from musicrnn.encoding.grammar import Sound
+from musicrnn.encoding.inputs import LIMITS
+from musicrnn.encoding.tokens import turns
+from musicrnn.encoding.vocabulary import (
+    ABSENT,
+    LENGTH,
+    LENGTHS,
+    LONG_TIE,
+    LOUD,
+    MELODY,
+    REST,
+    RING,
+    TIE,
+    length_tokens,
+)
+
+FREE, ANY_PITCH, ANY_LENGTH = -1, -2, -3  # places in a script that are left to the network
+_LONGEST_NOTE_STEPS = 192
+
+
+class Take:
+    """Call `prepare`, then `advance` with the token that it gives, or else with one of your own."""
+
+    def __init__(self, plan: Plan, fingerprints: Fingerprints) -> None:
+        self.plan, self.fingerprints, self.end = plan, fingerprints, plan.end
+        self.players = {player.role: player for player in plan.players}
+        self.tracker = Tracker(plan.frame)
+        self.cursor = self.tracker.cursor
+        self.spans = {role: deque(spans) for role, spans in plan.spans.items()}
+        self.scripts: dict[int, deque[int]] = {role: deque() for role in plan.spans}
+        self.begun: dict[int, int] = {}  # the start of each role's last span to be scripted
+        self.last_bar = dict.fromkeys(plan.spans, -1)  # in which each role began a note
+        self.melody: dict[int, int] = {}  # the top pitch token at each onset
+        self.line: list[int] = []
+        self.moves = bytearray()
+        self.circling = [0] * len(plan.circling)
+        self.echoes = 0
+        self.join_nats = 0.0
+        self.failed = False
+
+    @property
+    def done(self) -> bool:
+        return self.failed or self.cursor.now >= self.end
+
+    def fork(self) -> Take:
+        fixed = [self.plan, self.plan.frame, self.fingerprints, self.players, *self.cursor.sounds]
+        fixed += [span for spans in self.spans.values() for span in spans]
+        return copy.deepcopy(self, {id(shared): shared for shared in fixed})
+
+    def prepare(self) -> tuple[bytearray, int]:
+        """Return the next row of context, and the token that must come or a negative wildcard."""
+        cursor, row = self.cursor, self.tracker.row()
+        role, now = cursor.role, cursor.now
+        if role not in self.spans:
+            self.span, self.wanted = Span(0, self.end), ABSENT
+            return row, ABSENT
+        if cursor.is_opening:
+            while self.spans[role][0].end <= now:
+                self.spans[role].popleft()
+            self.span = self.spans[role][0]
+            if self.span.keep != "nothing" and self.begun.get(role) != self.span.start:
+                self.begun[role] = self.span.start
+                self.scripts[role] = self._script(self.span)
+        script = self.scripts[role]
+        if script and script[0] == ANY_LENGTH and ANY_LENGTH not in list(script)[1:]:
+            script = self.scripts[role] = deque(length_tokens(self.span.end - now))
+        self.wanted = script.popleft() if script else FREE
+        if self.wanted < 0:
+            until = self.span.end if self.wanted == FREE else None
+            if self.plan.is_new_meter and until:
+                until = min(until, self.plan.frame.bar_lines[cursor.bar + 1])
+            row[LIMITS] = cursor.limits(until)
+        return row, self.wanted
+
+    def _script(self, span: Span) -> deque[int]:
+        """Return the tokens of a span, with wildcards for what it does not keep."""
+        sounds = list(span.sounds)
+        if span.lag:
+            earlier = self._sounds(span.start - span.lag, span.end - span.lag)
+            sounds = [sound._replace(onset=sound.onset + span.lag) for sound in earlier]
+        taken = [tokens for _, tokens in turns(sounds, self.plan.frame, self.cursor.now, span.end)]
+        if span.keep == "pitches":
+            chords = [[token for token in tokens if token < LENGTH] for tokens in taken]
+            taken = [[*chord, ANY_LENGTH] for chord in chords if chord]
+        elif span.keep == "rhythm":
+            taken = [[ANY_PITCH if t < LENGTH else t for t in tokens] for tokens in taken]
+        return deque(token for tokens in taken for token in tokens)
+
+    def _sounds(self, start: int, end: int) -> list[Sound]:
+        """Return what the part whose turn it is began between two times."""
+        sounds = self.cursor.sounds
+        between = sounds[bisect_left(sounds, (start,)) : bisect_left(sounds, (end,))]
+        return [sound for sound in between if sound.role == self.cursor.role]
+
+    def permits(self, token: int) -> bool:
+        """Say whether a token that the grammar allows keeps every guarantee."""
+        cursor = self.cursor
+        if self.wanted == ANY_LENGTH:
+            return LENGTH <= token < RING and self._leaves_room(LENGTHS[token - LENGTH])
+        if token < LENGTH:
+            return self._permits_pitch(token)
+        if self.wanted == ANY_PITCH or token == ABSENT:
+            return False
+        if token == REST:
+            return self._permits_rest()
+        if LOUD <= token < REST:
+            return self._may_begin_note()
+        if token >= RING:
+            is_one_line = self.players[cursor.role].polyphony == 1
+            return token >= TIE or not (is_one_line or self._is_closing())
+        return self._permits_length(cursor.tied + LENGTHS[token - LENGTH])
+
+    def likes(self, token: int) -> bool:
+        """Say whether a token keeps the rules that give way if no permitted token does."""
+        cursor = self.cursor
+        if token in (TIE, LONG_TIE):
+            return cursor.tied < _LONGEST_NOTE_STEPS and not cursor.is_rest
+        if cursor.role != MELODY:
+            return True
+        if self.wanted == ANY_LENGTH:
+            before = self.plan.original.get(cursor.now)
+            return not before or before.length != LENGTHS[token - LENGTH]
+        if token >= LENGTH or cursor.pitches:
+            return True
+        if self.echoes >= self.plan.echo_limit and self._echoes(token):
+            return False
+        runs = zip(self.circling, self.plan.circling, reversed(self.line), strict=False)
+        return not any(run >= limit and token == before for run, limit, before in runs)
+
+    def _is_closing(self) -> bool:
+        return self.plan.frame.bar_lines[self.cursor.bar] == self.plan.closing_bar
+
+    def _has_closed(self) -> bool:
+        return self._is_closing() and self.last_bar[self.cursor.role] == self.cursor.bar
+
+    def _ringing(self) -> list[int]:
+        """Return the pitches that the part holds over from earlier turns."""
+        role, now = self.cursor.role, self.cursor.now
+        if not self.cursor.is_full:
+            return []
+        return [s.token for s in self.tracker.ringing[role] if s.onset < now < s.onset + s.length]
+
+    def _may_begin_note(self) -> bool:
+        cursor = self.cursor
+        if self.wanted == ANY_PITCH:
+            return True
+        if cursor.now == 0 and self.plan.has_pickup:
+            return False
+        if self.plan.home and not cursor.pitches and self._has_closed():
+            return False
+        return len(self._ringing()) + len(cursor.pitches) < self.players[cursor.role].polyphony
+
+    def _permits_pitch(self, token: int) -> bool:
+        cursor, player = self.cursor, self.players[self.cursor.role]
+        if not player.playable[token] or not self._may_begin_note() or token in self._ringing():
+            return False
+        home = self.plan.home.get(cursor.role)
+        if home and self._is_closing() and player.pitches[token] % 12 not in home:
+            return False
+        return cursor.role != MELODY or bool(cursor.pitches) or not self._copies(token)
+
+    def _permits_rest(self) -> bool:
+        cursor, player = self.cursor, self.players[self.cursor.role]
+        if not self._may_begin_note():
+            return True
+        if self._is_closing():
+            return self._has_closed() or not player.is_pitched
+        if cursor.role == MELODY and cursor.now == self.plan.downbeat:
+            return False
+        return cursor.bar - self.last_bar[cursor.role] <= player.rest_bars + 1
+
+    def _permits_length(self, steps: int) -> bool:
+        cursor = self.cursor
+        if not cursor.is_rest:
+            return True
+        bar_start, bar_end = self.plan.frame.bar_lines[cursor.bar : cursor.bar + 2]
+        ends_bar = cursor.now + steps == bar_end
+        if cursor.role == MELODY and self.last_bar[MELODY] < cursor.bar:
+            is_pickup_bar = self.plan.has_pickup and bar_start == 0
+            return not ends_bar or not (is_pickup_bar or self.players[MELODY].rest_bars == 0)
+        return True
+
+    def _leaves_room(self, steps: int) -> bool:
+        """Say whether the pitches still to come fit after a note, on the grid that they had."""
+        span = self.span
+        unit = next(
+            u for u in (6, 3, 2, 1) if all((s.onset - span.start) % u == 0 for s in span.sounds)
+        )
+        later = self.scripts[self.cursor.role].count(ANY_LENGTH)
+        return steps % unit == 0 and self.cursor.now + steps + (later - 1) * unit < span.end
+
+    def _move(self, token: int) -> bytes:
+        pitches, last_onset = self.players[MELODY].pitches, next(reversed(self.melody))
+        return move(pitches[token] - pitches[self.line[-1]], self.cursor.now - last_onset)
+
+    def _copies(self, token: int) -> bool:
+        most = self.plan.wishes.max_copy
+        if len(self.line) < most:
+            return False
+        return self.fingerprints.ends_in_copy(self.moves, self._move(token), most)
+
+    def _echoes(self, token: int) -> bool:
+        now, before = self.cursor.now, self.plan.original.get(self.cursor.now)
+        if before and before.token == token:
+            return True
+        return any(self.melody.get(now - lag) == token for lag in self.span.unlike)
+
+    def advance(self, token: int) -> None:
+        cursor = self.cursor
+        if token < LENGTH:
+            if cursor.role == MELODY and not cursor.pitches:
+                self._extend_melody(token)
+            self.last_bar[cursor.role] = cursor.bar
+        elif token == REST and self.wanted == FREE and self._has_closed():
+            self._hold()
+        self.tracker.advance(token)
+
+    def _extend_melody(self, token: int) -> None:
+        if self.wanted >= 0 and not self.span.is_supplied and self._copies(token):
+            self.failed = True  # a repeat has run on from the notes before it into a copy
+        self.echoes = self.echoes + 1 if self._echoes(token) else 0
+        runs = zip(self.circling, reversed(self.line), strict=False)
+        self.circling[: len(self.line)] = [(run + 1) * (token == before) for run, before in runs]
+        if self.line:
+            self.moves += self._move(token)
+        self.melody[self.cursor.now] = token
+        self.line.append(token)
+
+    def _hold(self) -> None:
+        """Let a part's last notes sound through its final rest, so that all end together."""
+        cursor = self.cursor
+        end = self.plan.frame.bar_lines[cursor.bar + 1]
+        for i in range(bisect_left(cursor.sounds, (self.plan.closing_bar,)), len(cursor.sounds)):
+            sound = cursor.sounds[i]
+            if sound.role == cursor.role and sound.onset + sound.length == cursor.now:
+                cursor.sounds[i] = sound._replace(length=end - sound.onset)
+        self.scripts[cursor.role].extend(length_tokens(end - cursor.now))

@@ -1,0 +1,1 @@
+"""Pieces as tokens, and what the network is told beside each token."""

@@ -1,0 +1,24 @@
+"""Music as a caller may hand it over: a Piece, a Recording or a file."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from musicrnn.errors import UnreadableError
+from musicrnn.formats.performing import perform
+from musicrnn.piece import Piece, Recording
+
+Source = Piece | Recording | str | os.PathLike[str]
+
+
+def as_recording(music: Source) -> Recording:
+    """Of a file with several tunes, the first is taken."""
+    if isinstance(music, Piece | Recording):
+        return perform(music) if isinstance(music, Piece) else music
+    from musicrnn.formats.reading import read_recordings
+
+    try:
+        return read_recordings(Path(music).expanduser())[0]
+    except UnreadableError as error:
+        raise UnreadableError(f"{music}: {error}") from error

@@ -1,0 +1,109 @@
+"""A trained network with what it knows of its corpus, and the file that holds them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from musicrnn.analysis.fingerprints import Fingerprints
+from musicrnn.analysis.profile import Profile
+from musicrnn.encoding.inputs import layout
+from musicrnn.errors import ModelError, OptionError
+from musicrnn.names.choices import squeeze, suggestion
+from musicrnn.nn import storage
+from musicrnn.nn.network import Network, Size
+from musicrnn.nn.parameters import Array
+from musicrnn.piece import Texture
+
+STYLES: dict[str, tuple[Texture, str]] = {
+    "folk": ("melody", "reels, jigs and airs from three old fiddle collections"),
+    "song": ("melody", "lyrical melodies, from the vocal lines of art songs"),
+    "hymn": ("full", "hymns in four voices"),
+    "piano": ("full", "a melody over a piano accompaniment, with dynamics"),
+}
+DEFAULT_STYLE = "folk"
+KIND = "model"
+
+
+@dataclass
+class Model:
+    """A style to compose in. Get one from `train` or `load_model`."""
+
+    name: str
+    texture: Texture
+    network: Network = field(repr=False)
+    profiles: tuple[Profile, ...] = field(repr=False)
+    fingerprints: Fingerprints = field(repr=False)
+    counts: dict[str, Array] = field(repr=False)  # for the Markov baseline
+    info: dict[str, Any] = field(repr=False)  # how it was trained, on what, and how well
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to another process as a file's contents: the weights are views of one vector."""
+        return from_contents, (self.name, *contents(self))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        storage.save(Path(path), KIND, *contents(self))
+
+
+def contents(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Return a model as a file holds it. Weights are halved in size, at no measurable cost."""
+    header = {
+        "texture": model.texture,
+        "size": asdict(model.network.size),
+        "info": model.info,
+        "profiles": [profile.to_json() for profile in model.profiles],
+    }
+    arrays = {name: w.astype(np.float16) for name, w in model.network.parameters.weights.items()}
+    arrays |= {f"markov.{name}": array for name, array in model.counts.items()}
+    for i, bits in enumerate(model.fingerprints.filters):
+        arrays[f"fingerprints.{i}"] = np.frombuffer(bits, np.uint8)
+    return header, arrays
+
+
+def from_contents(name: str, header: dict[str, Any], arrays: dict[str, Array]) -> Model:
+    def section(prefix: str) -> dict[str, Array]:
+        return {
+            n.removeprefix(prefix): a for n, a in sorted(arrays.items()) if n.startswith(prefix)
+        }
+
+    network = layout(header["texture"]).network(Size(**header["size"]))
+    network.parameters.assign(arrays)
+    profiles = tuple(Profile.from_json(profile) for profile in header["profiles"])
+    fingerprints = Fingerprints(tuple(bits.tobytes() for bits in section("fingerprints.").values()))
+    return Model(
+        name, header["texture"], network, profiles, fingerprints, section("markov."), header["info"]
+    )
+
+
+def model_path(model: str | os.PathLike[str]) -> Path:
+    """Return the file of a bundled style's name, or of a path."""
+    text, path = os.fspath(model), Path(model).expanduser()
+    if isinstance(model, str) and text.strip().isalpha() and squeeze(text) in STYLES:
+        return Path(__file__).parent / "styles" / f"{squeeze(text)}{storage.SUFFIX}"
+    if os.path.lexists(path):
+        return path
+    if os.path.lexists(f"{path}{storage.SUFFIX}"):
+        return Path(f"{path}{storage.SUFFIX}")
+    error = ModelError if path.suffix else OptionError
+    raise error(
+        f'"{text}": no such style or model file.{suggestion(text, STYLES)}'
+        f" The styles are {', '.join(STYLES)}; `musicrnn train` makes a model file."
+    )
+
+
+def load_model(model: str | os.PathLike[str] = DEFAULT_STYLE) -> Model:
+    """Open a bundled style by its name, or a model file or checkpoint by its path."""
+    path = model_path(model)
+    with storage.loading(path, KIND) as (header, arrays):
+        return from_contents(path.name.split(".")[0], header, arrays)
+
+
+ModelLike = Model | str | os.PathLike[str]
+
+
+def as_model(model: ModelLike | None) -> Model:
+    return model if isinstance(model, Model) else load_model(model or DEFAULT_STYLE)

@@ -1,0 +1,39 @@
+"""A checkpoint is a model file with the best weights so far, and beside them the whole Run."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+
+from musicrnn.errors import ModelError
+from musicrnn.model import KIND, Model, contents, from_contents
+from musicrnn.nn import storage
+from musicrnn.training.loop import Point, Run
+from musicrnn.training.settings import Settings
+
+SUFFIX = f".checkpoint{storage.SUFFIX}"
+_ARRAYS = ("weights", "best_weights", "moments", "state")
+_VALUES = ("places", "curve", "steps", "spent_s", "progress", "recent_nats")
+
+
+def checkpoint_path(output: Path) -> Path:
+    return output.with_name(output.name.removesuffix(storage.SUFFIX) + SUFFIX)
+
+
+def save_checkpoint(path: Path, model: Model, run: Run) -> None:
+    header, arrays = contents(model)
+    header["run"] = {name: getattr(run, name) for name in _VALUES}
+    header["run"]["settings"] = asdict(run.settings)
+    arrays |= {f"run.{name}": getattr(run, name) for name in _ARRAYS}
+    storage.save(path, KIND, header, arrays)
+
+
+def load_checkpoint(path: Path) -> tuple[Model, Run]:
+    with storage.loading(path, KIND) as (header, arrays):
+        if "run" not in header:
+            raise ModelError(f"{path}: is a model, not a checkpoint. Build on it with --from.")
+        values = {name: header["run"][name] for name in _VALUES}
+        values["curve"] = [Point(*point) for point in values["curve"]]
+        values |= {name: arrays[f"run.{name}"] for name in _ARRAYS}
+        run = Run(Settings.from_json(header["run"]["settings"]), **values)
+        return from_contents(path.name.split(".")[0], header, arrays), run

@@ -1,0 +1,119 @@
+"""Fit the network and its training to the amount of music, where the user leaves that open."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from musicrnn.encoding.inputs import layout
+from musicrnn.errors import OptionError
+from musicrnn.model import STYLES, Model, load_model
+from musicrnn.names.choices import choose
+from musicrnn.nn.cells import CELLS
+from musicrnn.nn.network import Size
+from musicrnn.nn.parameters import Array
+from musicrnn.piece import Texture
+from musicrnn.training.corpus import Tune
+from musicrnn.training.evaluation import nats_by_token
+from musicrnn.training.settings import Settings
+
+DEFAULT_MINUTES = 4.5
+SMALL_FOLDER_NOTES = 100_000  # below which tuning a bundled style beats starting afresh
+FEWEST_TO_SPLIT = 8
+MOST_HELD_OUT_TOKENS = 100_000
+_LIMITS = {
+    "minutes": (0.001, 100_000),
+    "epochs": (1, 100_000),
+    "hidden": (1, 2048),
+    "layers": (1, 8),
+    "window": (1, 1024),
+    "workers": (1, 32),
+    "seed": (0, 2**64),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `train` that shape a run. What is None is fitted to the data."""
+
+    minutes: float | None = None
+    epochs: int | None = None
+    cell: str | None = None
+    hidden: int | None = None
+    layers: int | None = None
+    window: int | None = None
+    workers: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.cell is not None:
+            object.__setattr__(self, "cell", choose(self.cell, CELLS, "--cell", "a cell"))
+        for name, (low, high) in _LIMITS.items():
+            value, kind = getattr(self, name), Real if name == "minutes" else Integral
+            if value is not None and not (isinstance(value, kind) and low <= value <= high):
+                what = "a number" if name == "minutes" else "a whole number"
+                raise OptionError(f"--{name} {value}: give {what} from {low} to {high:,}.")
+
+    @property
+    def size(self) -> dict[str, Any]:
+        named = {field.name: getattr(self, field.name, None) for field in fields(Size)}
+        return {name: value for name, value in named.items() if value is not None}
+
+
+def split(tunes: Sequence[Tune], seed: int) -> tuple[list[Tune], list[Tune]]:
+    """Return the pieces to learn from, and a tenth to hold out, unless there are too few."""
+    if len(tunes) < FEWEST_TO_SPLIT:
+        return list(tunes), []
+    order = np.random.default_rng(seed).permutation(len(tunes))
+    count = len(affordable([tunes[i].rows for i in order[: max(2, round(len(tunes) / 10))]]))
+    return [tunes[i] for i in sorted(order[count:])], [tunes[i] for i in sorted(order[:count])]
+
+
+def affordable(pieces: Sequence[Array], tokens: int = MOST_HELD_OUT_TOKENS) -> list[Array]:
+    """Return as many of the first pieces as can be scored again and again, the last one cut."""
+    kept = []
+    for rows in pieces:
+        if tokens > 0:
+            kept.append(rows[:tokens])
+        tokens -= len(rows)
+    return kept
+
+
+def check_base(base: Model, texture: Texture, choices: Choices) -> None:
+    if base.texture != texture:
+        raise OptionError(
+            f"--from {base.name}: was trained with --texture {base.texture}. Give that texture, or"
+            f" start from {', '.join(styles_of(texture))} or scratch."
+        )
+    for name, value in choices.size.items():
+        if value != (own := getattr(base.network.size, name)):
+            raise OptionError(
+                f"--{name} {value} and --from {base.name} clash: it has --{name} {own}. Leave"
+                f" --{name} out, or use --from scratch."
+            )
+
+
+def styles_of(texture: Texture) -> list[str]:
+    return [name for name, (own, _) in STYLES.items() if own == texture]
+
+
+def nearest_style(pieces: Sequence[Array], texture: Texture) -> Model:
+    """Return the bundled style that predicts the openings of some of the pieces best."""
+    sample = [rows[:512] for rows in pieces[:: 1 + len(pieces) // 32]]
+    models = [load_model(name) for name in styles_of(texture)]
+    return min(models, key=lambda m: nats_by_token(m.network, layout(texture), sample).sum())
+
+
+def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Choices) -> Settings:
+    """Return the settings for a corpus of so many tokens."""
+    hidden = 128 if tokens < 50_000 else 192
+    size = base.network.size if base else replace(Size(hidden=hidden), **choices.size)
+    minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
+    return Settings(
+        texture, size, choices.epochs or 30, minutes and minutes * 60,
+        window=choices.window or 32, seed=choices.seed or 0,
+    )  # fmt: skip

@@ -1,0 +1,136 @@
+"""A team of processes on one machine, which add up their gradients in shared memory.
+
+Workers are started as `python -m musicrnn.training.workers`, so they need no fork and never import
+the user's script. They wait on a pipe, which leaves the core to others, and end when it closes.
+The shared memory is a mapped temporary file that the system removes with its last user.
+"""
+
+from __future__ import annotations
+
+import mmap
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any, cast
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from musicrnn.errors import MusicError
+from musicrnn.nn.parameters import Array
+from musicrnn.training.team import Team
+
+
+class WorkerLost(MusicError):
+    def __init__(self) -> None:
+        super().__init__("a training process was ended from outside, perhaps for lack of memory.")
+
+
+class _Pipe:
+    def __init__(self, incoming: IO[bytes] | None, outgoing: IO[bytes] | None) -> None:
+        self.incoming, self.outgoing = cast(IO[bytes], incoming), cast(IO[bytes], outgoing)
+
+    def send(self, message: object) -> None:
+        try:
+            pickle.dump(message, self.outgoing, pickle.HIGHEST_PROTOCOL)
+            self.outgoing.flush()
+        except OSError as error:
+            raise WorkerLost from error
+
+    def receive(self) -> Any:
+        try:
+            return pickle.load(self.incoming)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise WorkerLost from error
+
+
+class _Member(Team):
+    """The leader has rank 0 and a pipe to each worker; a worker has one to the leader."""
+
+    def __init__(self, rank: int, size: int, memory: mmap.mmap, pipes: list[_Pipe]) -> None:
+        super().__init__()
+        self.rank, self.size, self.pipes = rank, size, pipes
+        # Two sets of slots, used in turn, so that a quick member cannot overwrite a slow one's.
+        self.slots = list(np.frombuffer(memory, np.float32).reshape(2, size, -1))
+
+    def run(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        for pipe, own in zip(self.pipes, arguments[1:], strict=True):
+            pipe.send((method, own))
+        return [self.obey((method, arguments[0])), *(pipe.receive() for pipe in self.pipes)]
+
+    def add_up(self, gradient: Array) -> None:
+        self.slots.reverse()
+        slots = self.slots[0]
+        slots[self.rank] = gradient
+        if self.rank:
+            self.pipes[0].send("written")
+        for pipe in self.pipes:
+            pipe.receive()
+        if not self.rank:
+            for pipe in self.pipes:
+                pipe.send("all written")
+        np.add(slots[0], slots[1], out=gradient)
+        for slot in slots[2:]:
+            gradient += slot
+
+
+@contextmanager
+def local_team(size: int, parameters: int) -> Iterator[Team]:
+    """Yield the leader of `size` processes, this one included, each on one BLAS thread."""
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        if size == 1:
+            yield Team()
+            return
+        folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # never written to disk
+        file = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+        try:
+            file.write(bytes(2 * size * parameters * 4))
+            file.flush()
+        except OSError as error:
+            raise MusicError(f"no room for shared memory ({error}). Use --workers 1.") from error
+        pipes = [stack.enter_context(_worker(rank, size, file)) for rank in range(1, size)]
+        yield _Member(0, size, mmap.mmap(file.fileno(), 0), pipes)
+
+
+@contextmanager
+def _worker(rank: int, size: int, file: IO[bytes]) -> Iterator[_Pipe]:
+    # Windows shares the file by its name. Elsewhere it has none, and its descriptor is inherited.
+    shared = file.name if sys.platform == "win32" else str(file.fileno())
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, str(rank), str(size), shared],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        pass_fds=() if sys.platform == "win32" else (file.fileno(),),
+        start_new_session=True,  # Ctrl-C is for the leader
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+    )
+    try:
+        yield _Pipe(process.stdout, process.stdin)
+    finally:
+        process.kill()
+        with suppress(OSError), process:  # closes the pipes and waits
+            pass
+
+
+def _work(rank: int, size: int, shared: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":
+        descriptor = os.open(shared, os.O_RDWR | os.O_TEMPORARY)
+    else:
+        descriptor = int(shared)
+    leader = _Pipe(sys.stdin.buffer, sys.stdout.buffer)
+    member = _Member(rank, size, mmap.mmap(descriptor, 0), [leader])
+    with threadpool_limits(1), suppress(WorkerLost):
+        while True:
+            leader.send(member.obey(leader.receive()))
+    os._exit(0)  # the leader has gone, so what is left in the pipe cannot be flushed
+
+
+if __name__ == "__main__":
+    _work(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
