@@ -81,4 +81,5 @@ def _bass(notes: Array, beats: Beats) -> Array:
     beat, pitch, _ = overlaps(notes, beats.edges_steps)
     lowest = np.full(len(beats), 127)
     np.minimum.at(lowest, beat, pitch)
-    return lowest % 12
+    pitch_classes: Array = lowest % 12
+    return pitch_classes

@@ -34,6 +34,10 @@ class Chain:
     start: Array
     moves: Array
 
+    def weighted(self, weight: float) -> Chain:
+        """Raise every probability to a power, so that the chain has more or less of a say."""
+        return Chain(weight * self.start, weight * self.moves)
+
     def forward(self, evidence: Array, kinds: Array) -> Array:
         """alpha[t, s] = log p(observations up to t, state s at t)."""
         alpha = np.empty(evidence.shape)

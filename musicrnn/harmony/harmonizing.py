@@ -1,0 +1,122 @@
+"""Add an accompaniment to the user's own file, and leave the rest of it as it is."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from musicrnn.analysis.chords import Chords, label_chords
+from musicrnn.analysis.tidy import Tidied, tidy
+from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
+from musicrnn.formats.midi import program_change
+from musicrnn.formats.performing import perform
+from musicrnn.formats.reading import read_recordings
+from musicrnn.harmony.accompaniment import accompany
+from musicrnn.harmony.harmoniser import Harmoniser, find_chords
+from musicrnn.piece import DRUM_CHANNEL, Piece, PlayedNote, Recording, Track
+
+_PATIENCE = 100  # seeds in a row that give nothing new
+
+
+def harmonize(
+    music: Piece | Recording | str | os.PathLike[str],
+    *,
+    harmoniser: Harmoniser | None = None,
+    method: str = "lstm",
+    pattern: str | None = None,
+    track: str | None = None,
+    seed: int = 0,
+) -> Recording:
+    """Return the music with chords found for its melody, and two more tracks that play them.
+
+    Seed 0 gives the best chords, and any other a good alternative. `pattern` is one of PATTERNS,
+    and `track` names or numbers the part with the melody. Of a file, the first tune is taken.
+    """
+    if isinstance(music, str | os.PathLike):
+        try:
+            music = read_recordings(Path(music))[0]
+        except UnreadableError as error:
+            raise UnreadableError(f"{music}: {error}") from error
+    tidied = melody_of(perform(music) if isinstance(music, Piece) else music, track)
+    _, chords = next(alternatives(tidied.piece, harmoniser=harmoniser, method=method, seed=seed))
+    return add_parts(tidied, accompany(replace(tidied.piece, chords=chords), pattern))
+
+
+def melody_of(recording: Recording, track: str | None = None) -> Tidied:
+    """Tidy a Recording's melody, keeping every bar, so that what is added stays in step with it."""
+    tidied = tidy(recording, track=track, keep_silences=True)
+    for text in tidied.warnings:
+        warnings.warn(text, MusicWarning, stacklevel=2)
+    return tidied
+
+
+def own_chords(tidied: Tidied) -> Chords:
+    """The file's chord symbols, or else the chords that all its parts make, in `tidied`'s steps."""
+    if tidied.piece.chords or not tidied.is_polyphonic:
+        return tidied.piece.chords
+    full = tidy(tidied.recording, texture="full", keep_silences=True)
+    ticks = ((full.tick_at(step), chord) for step, chord in label_chords(full.piece))
+    chords = {max(round(tidied.step_at(tick)), 0): chord for tick, chord in ticks}
+    return tuple((step, chord) for step, chord in chords.items() if step < tidied.piece.end_steps)
+
+
+def alternatives(
+    piece: Piece, *, harmoniser: Harmoniser | None = None, method: str = "lstm", seed: int = 0
+) -> Iterator[tuple[int, Chords]]:
+    """Yield seeds from `seed` up, each with its chords, passing over those that bring none new."""
+    if seed < 0:
+        raise OptionError(f"--seed {seed}: is negative. Try 0 or more.")
+    known: set[Chords] = set()
+    last_new = seed
+    for own_seed in itertools.count(seed):
+        rng = np.random.default_rng(own_seed) if own_seed else None
+        chords = find_chords(piece, harmoniser=harmoniser, method=method, rng=rng)
+        if chords not in known:
+            known.add(chords)
+            last_new = own_seed
+            yield own_seed, chords
+        elif own_seed - last_new >= _PATIENCE:
+            return
+
+
+def add_parts(tidied: Tidied, arranged: Piece) -> Recording:
+    """Give the Recording the chords of `arranged`, and a track for each part that it has gained."""
+    recording, added = tidied.recording, range(len(tidied.piece.parts), len(arranged.parts))
+    channels = itertools.cycle(_free_channels(recording))
+    tracks = [_track(tidied, arranged, part, next(channels)) for part in added]
+    chords = {max(tidied.tick_at(step), 0): chord for step, chord in arranged.chords}
+    ends = (note.end_tick for track in tracks for note in track.notes)
+    return replace(
+        recording,
+        tracks=(*recording.tracks, *tracks),
+        chords=tuple(chords.items()),
+        end_tick=max([recording.end_tick, *ends]),
+    )
+
+
+def _free_channels(recording: Recording) -> list[int]:
+    """The channels that play no notes; first those on which nothing sets a pedal or a volume."""
+    playing = {note.channel for track in recording.tracks for note in track.notes}
+    statuses = {event.data[0] for track in recording.tracks for event in track.events}
+    addressed = {status & 0x0F for status in statuses if status < 0xF0}
+    if free := set(range(16)) - playing - {DRUM_CHANNEL}:
+        return sorted(free, key=lambda channel: (channel in addressed, channel))
+    raise MusicError("Every MIDI channel is in use. Remove a part, to make room for the chords.")
+
+
+def _track(tidied: Tidied, arranged: Piece, index: int, channel: int) -> Track:
+    part, notes = arranged.parts[index], []
+    for note in arranged.notes:
+        if note.part == index:
+            start, end = max(tidied.tick_at(note.onset_steps), 0), tidied.tick_at(note.end_steps)
+            if start < end:
+                notes.append(
+                    PlayedNote(start, end, note.pitch, note.velocity, channel, part.program)
+                )
+    return Track(part.name, tuple(sorted(notes)), (program_change(0, channel, part.program),))
