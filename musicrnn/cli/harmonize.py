@@ -15,13 +15,13 @@ from musicrnn.analysis.chords import Chords
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.cli import options
 from musicrnn.cli.render import read_tune, tune_option
+from musicrnn.cli.results import facts
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.files import output_paths
 from musicrnn.harmony.accompaniment import PATTERNS, accompany, choose_pattern
 from musicrnn.harmony.harmoniser import load_harmoniser
 from musicrnn.harmony.harmonizing import add_parts, alternatives, melody_of, own_chords
 from musicrnn.listening.writing import SUFFIXES, write, write_page
-from musicrnn.names.instruments import INSTRUMENTS
 from musicrnn.piece import Piece, Recording
 
 _CHORDS_SHOWN = 16
@@ -124,7 +124,10 @@ def _found(
 def _deliver(
     tidied: Tidied, pieces: list[Piece], paths: list[Path], *, is_page: bool, as_json: bool
 ) -> None:
-    """Add each piece's new parts to the user's file, write it, and say where it is."""
+    """Add each piece's new parts to the user's file, write it, and say where it is.
+
+    No MIDI file goes beside audio or a page, since `tune.mid -o tune.html` would name the input.
+    """
     recordings = [add_parts(tidied, piece) for piece in pieces]
     if is_page:
         write_page(recordings, paths[0])
@@ -147,12 +150,7 @@ def _deliver(
 def _result(piece: Piece, recording: Recording, path: Path) -> dict[str, Any]:
     return {
         "path": str(path),
-        "key": str(piece.key),
-        "meter": str(piece.meter),
-        "bars": piece.bars,
-        "tempo": round(piece.tempo_bpm, 2),
-        "instrument": INSTRUMENTS[piece.parts[0].program],
-        "seed": piece.seed,
+        **facts(piece),
         "chords": [
             [round(tick / recording.ticks_per_quarter, 4), chord.symbol(piece.key)]
             for tick, chord in recording.chords

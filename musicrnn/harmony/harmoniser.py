@@ -29,6 +29,7 @@ BUNDLED = Path(__file__).parents[1] / "styles" / f"{KIND}{storage.SUFFIX}"
 
 # The HMM's say beside the network, which has already weighed the same notes and their neighbours.
 _EMISSIONS_WEIGHT, _MOVES_WEIGHT = 0.5, 0.25
+_LONGEST_PASSAGE = 4096  # beats that the network reads at once, as it keeps every state
 
 _S = len(TRIADS)
 _HMM_SHAPES = {"start": (2, _S), "moves": (2, len(ACCENTS), _S, _S), "emissions": (2, _S, 12)}
@@ -95,6 +96,8 @@ def find_chords(
     hmm = harmoniser.hmms[tune.is_minor]
     evidence, chain = hmm.evidence(tune.observed()[0]), hmm.chain  # (T, S)
     if method == "lstm":
-        (opinion,) = harmoniser.tagger().log_probabilities([tune.inputs()])  # (T, S)
+        tagger = harmoniser.tagger()
+        passages = np.array_split(tune.inputs(), 1 + len(evidence) // _LONGEST_PASSAGE)
+        opinion = np.vstack([tagger.log_probabilities([inputs])[0] for inputs in passages])
         evidence, chain = opinion + _EMISSIONS_WEIGHT * evidence, chain.weighted(_MOVES_WEIGHT)
     return decode(piece, tune, evidence, chain, rng)

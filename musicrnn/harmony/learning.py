@@ -82,8 +82,8 @@ def train_harmoniser(
     hmms = tuple(_fit_hmm(taught, bare, is_minor) for is_minor in (False, True))
     harmoniser = Harmoniser(tagger.size, tagger.parameters.weights, hmms)
     info = {"pieces": len(taught), "bare_melodies": len(bare), "held_out_pieces": len(held_out)}
-    scores = {m: _agreement(harmoniser, held_out, m) for m in METHODS if held_out}
-    return replace(harmoniser, info=info | {"seed": seed, "agreement": scores})
+    scores = {f"{m}_agreement": _agreement(harmoniser, held_out, m) for m in METHODS if held_out}
+    return replace(harmoniser, info={**info, **scores, "seed": seed})
 
 
 def _sorted_out(pieces: Sequence[Piece]) -> tuple[list[_Arrangement], list[Tune]]:

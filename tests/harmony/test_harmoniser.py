@@ -76,7 +76,7 @@ def trained(pieces):
 
 def test_the_network_learns_chords_that_depend_on_later_notes(trained):
     assert trained.info["held_out_pieces"] == 3
-    assert trained.info["agreement"]["lstm"] > 0.95
+    assert trained.info["lstm_agreement"] > 0.95
 
 
 def test_training_gives_the_same_file_whatever_the_order(pieces, tmp_path):
