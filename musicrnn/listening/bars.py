@@ -71,6 +71,8 @@ def fill_measure(measure: stream.Measure, staff: Staff, bar: Bar, names: Names) 
         voice = stream.Voice(id=number + 1)
         symbols = list(_symbols(voices[number], bar, names, is_drum=staff.clef == "percussion"))
         for value, symbol in symbols:
+            for tuplet in symbol.duration.tuplets:
+                tuplet.placement = "below" if number and len(numbers) > 1 else "above"
             if isinstance(symbol, note.NotRest):
                 if len(numbers) > 1 or staff.clef == "percussion":
                     symbol.stemDirection = "down" if number else "up"

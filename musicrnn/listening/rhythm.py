@@ -47,7 +47,7 @@ def _divide(start: int, end: int, beat: int, edges: Collection[int], *, in_tripl
     if not inner and (in_triplet or length in _PLAIN_STEPS + _DOTTED_STEPS):
         return Span(start, end)
     is_triplet = not in_triplet and _is_triplet(length, {edge - start for edge in inner})
-    sizes = [length // 3] * 3 if is_triplet else _sizes(length, beat)
+    sizes = [length // 3] * 3 if is_triplet else _sizes(length, length if in_triplet else beat)
     bounds = itertools.pairwise(itertools.accumulate(sizes, initial=start))
     parts = (_divide(*each, beat, inner, in_triplet=in_triplet or is_triplet) for each in bounds)
     return Span(start, end, tuple(parts), is_triplet)

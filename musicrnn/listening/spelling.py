@@ -83,13 +83,15 @@ def _semitone_moves(notes: list[Note]) -> dict[Note, int]:
 
 
 def _choose(key: Key, pitch: int, others: list[int], move: int) -> int:
-    centre = key.sharps + 2
+    centre = key.sharps + (3 if key.mode == "minor" else 2)
     flat = centre - 12 + (pitch * 7 - centre) % 12
 
     def cost(fifths: int) -> float:
         distance = statistics.fmean(abs(fifths - other) for other in (centre, *others))
         resolves = move == (-1 if fifths == flat else 1)
         is_double = abs(spelled(pitch, fifths).sharps) > 1
-        return distance - resolves * _RESOLUTION.get(move, 0) + is_double * _DOUBLE_COST
+        is_usual = fifths == usual_fifths(key, pitch)
+        bonus = resolves * _RESOLUTION.get(move, 0) + is_usual / 2
+        return distance - bonus + is_double * _DOUBLE_COST
 
     return min(flat, flat + 12, key=cost)

@@ -79,6 +79,9 @@ def _are_hands(parts: list[tuple[Part, list[Note]]]) -> bool:
         return False
     (upper, right), (lower, left) = parts
     is_keyboard = upper.program == lower.program and upper.program in _KEYBOARDS
+    reaches_up = sum(note.pitch > MIDDLE_C + 7 for note in left) > len(left) / 10
+    if reaches_up and _chord_share(right) < 0.02 < _chord_share(left):
+        return False  # a tune, over an accompaniment that needs both hands
     return is_keyboard and _middle(left) < min(_middle(right), MIDDLE_C + 4)
 
 

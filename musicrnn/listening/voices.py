@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from musicrnn.piece import STEPS_PER_QUARTER, Note
 
 _EIGHTH = STEPS_PER_QUARTER // 2
+_BASS_BELOW = 55
 
 
 @dataclass(frozen=True)
@@ -59,32 +60,50 @@ def _chords(notes: Iterable[Note]) -> list[Stem]:
 
 
 def _held(chords: list[Stem], index: int, bar_lines: Sequence[int], *, is_top: bool) -> Stem | None:
-    """Return the top or bottom notes of a chord, if they sound on clear of the chords after it."""
+    """Return the top or bottom notes of a chord, if they deserve a voice of their own."""
     chord = chords[index]
     inwards = chord.notes[::-1] if is_top else chord.notes
     end = inwards[0].end_steps
     notes = list(itertools.takewhile(lambda note: note.end_steps == end, inwards))
-    bar_line = bar_lines[bisect.bisect_right(bar_lines, end) - 1]
+    into_bar = chord.onset_steps - _bar_line(bar_lines, chord.onset_steps)
+    is_alone = len(notes) == len(chord.notes)
+    is_on_beat = into_bar % STEPS_PER_QUARTER == 0 or into_bar % (3 * _EIGHTH) == 0
+    if (is_alone and not is_on_beat) or _is_in_pedalled_run(chords, index, end):
+        return None
+    bar_line = _bar_line(bar_lines, end)
     if bar_line > chord.onset_steps and end - bar_line < STEPS_PER_QUARTER:
         end = bar_line
-    clear_until = 0
-    for following in (chords[i] for i in range(index + 1, len(chords))):
-        nearest = following.notes[-1 if is_top else 0].pitch
-        is_crossed = nearest >= notes[-1].pitch if is_top else nearest <= notes[-1].pitch
-        if following.onset_steps >= end or is_crossed:
-            end = min(end, following.onset_steps)
-            break
-        clear_until = clear_until or following.onset_steps
-    is_legato = end - clear_until < min(_EIGHTH, clear_until - chord.onset_steps)
-    if not clear_until or is_legato or _is_in_pedalled_run(chords, index, inwards[0].end_steps):
+    passing, end = _passing(chords, index + 1, notes[-1].pitch, end, is_top=is_top)
+    # A lone note that rings on is only legato, unless it is a bass or a tune over other notes.
+    is_bass = not is_top and notes[0].pitch < _BASS_BELOW
+    if not passing or (is_alone and not is_bass and not (is_top and len(passing) > 1)):
+        return None
+    if end - passing[0] < min(_EIGHTH, passing[0] - chord.onset_steps):
         return None
     return Stem(chord.onset_steps, end, tuple(sorted(notes, key=lambda note: note.pitch)))
+
+
+def _bar_line(bar_lines: Sequence[int], step: int) -> int:
+    return bar_lines[bisect.bisect_right(bar_lines, step) - 1]
+
+
+def _passing(
+    chords: list[Stem], first: int, pitch: int, end: int, *, is_top: bool
+) -> tuple[list[int], int]:
+    """Return the onsets of the chords that pass clear of a held pitch, and where it must end."""
+    onsets: list[int] = []
+    for chord in (chords[index] for index in range(first, len(chords))):
+        is_crossed = chord.notes[-1].pitch >= pitch if is_top else chord.notes[0].pitch <= pitch
+        if chord.onset_steps >= end or is_crossed:
+            return onsets, min(end, chord.onset_steps)
+        onsets.append(chord.onset_steps)
+    return onsets, end
 
 
 def _is_in_pedalled_run(chords: list[Stem], index: int, end_steps: int) -> bool:
     """Under the pedal, one note after another rings on until the same moment."""
     neighbours = chords[max(index - 1, 0) : index + 3]
-    return sum(chord.end_steps == end_steps for chord in neighbours) >= 3
+    return sum(all(n.end_steps == end_steps for n in c.notes) for c in neighbours) >= 3
 
 
 def _without_overlaps(stems: list[Stem]) -> list[Stem]:
