@@ -159,7 +159,8 @@ def drop_surplus(others: Sequence[Line]) -> tuple[list[Line], list[str]]:
     fullest = max(line.presence for line in others)
     bass = high_to_low([line for line in others if 4 * line.presence >= fullest])[-1]
     inner = [line for line in others if line is not bass]
-    merged, dropped = [], []
+    merged: list[Line] = []
+    dropped: list[Line] = []
     while len(inner) + 2 > MAX_PITCHED_PARTS:
         inner.sort(key=lambda line: (line.presence, len(line.notes)), reverse=True)
         least = inner.pop()

@@ -16,9 +16,8 @@ from musicrnn.analysis.duplicates import Originals, signature
 from musicrnn.analysis.tidy import Tidied, tidy
 from musicrnn.errors import OptionError, UnreadableError
 from musicrnn.formats.reading import MIDI_SUFFIXES, read_tunes
+from musicrnn.parallel import each
 from musicrnn.piece import Piece, Recording, Texture
-
-_WORTH_WORKERS_S = 4.0  # of reading, below which starting processes costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -108,13 +107,12 @@ def survey(
 ) -> Iterator[list[Surveyed]]:
     """Yield the tunes of each file in turn, duplicates not yet marked. Many files use all cores."""
     jobs = [(path, texture, track, keep_pieces) for path in paths]
-    seconds = sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
-    if seconds < _WORTH_WORKERS_S:
-        yield from (_summarise(*job) for job in jobs)
-    else:
-        from joblib import Parallel, delayed
+    return each(_summarise, jobs, reading_s(paths))
 
-        yield from Parallel(-1, return_as="generator")(delayed(_summarise)(*job) for job in jobs)
+
+def reading_s(paths: Sequence[Path]) -> float:
+    """Guess how long one core takes to read the files."""
+    return sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
 
 
 def _summarise(path: Path, texture: Texture, track: str | None, keep: bool) -> list[Surveyed]:

@@ -62,7 +62,8 @@ class Tidied:
 
 def read(path: Path | str, *, texture: Texture = "melody", track: str | None = None) -> list[Piece]:
     """Return each tune of a MIDI, MusicXML, ABC or kern file. A bad one among others is skipped."""
-    pieces, problems = [], []
+    pieces = []
+    problems: list[str] = []
     for tune in read_tunes(Path(path)):
         try:
             if isinstance(tune, UnreadableError):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -147,14 +146,15 @@ def _tokens(header: list[str], bars: list[BarText]) -> Iterator[list[Any]]:
     text = re.sub(r"(?m)^K:(?![A-H]).*", "", "K:C\n" + "".join(header) + body + " | \n")
     handler = abcFormat.ABCHandler()
     handler.tokenize(text)
-    ties = [i for i, token in enumerate(handler.tokens) if isinstance(token, abcFormat.ABCTie)]
-    notes = [token if isinstance(token, abcFormat.ABCNote) else None for token in handler.tokens]
-    latest = list(itertools.accumulate(notes, lambda old, new: new or old))
-    # music21 ignores a broken rhythm that a tie stands next to, so ties are set afterwards.
+    # music21 ignores a broken rhythm that a tie stands next to, so the ties are applied here.
+    latest = None
+    for token in handler.tokens:
+        if isinstance(token, abcFormat.ABCNote):
+            latest = token
+        elif isinstance(token, abcFormat.ABCTie) and latest:
+            latest.tie = "start"
     handler.tokens = [token for token in handler.tokens if not isinstance(token, abcFormat.ABCTie)]
     handler.tokenProcess()
-    for note in filter(None, (latest[i] for i in ties)):
-        note.tie = "start"
     tokens: list[Any] = []
     for token in handler.tokens:
         if isinstance(token, abcFormat.ABCBar):

@@ -18,6 +18,7 @@ from musicrnn.formats.limits import MAX_MIDI_BYTES, check_size
 MAX_TRACKS = 4096
 _ONE_TRACK_HEADER = b"MThd" + struct.pack(">LHHH", 6, 0, 1, 480) + b"MTrk"
 _END_OF_TRACK = b"\xff\x2f\x00"
+_OPENING = re.compile(rb"([\x80-\xff]{0,3}[\x00-\x7f])(.)", re.DOTALL)  # delta time and status
 _MIDO_ERRORS = (OSError, EOFError, ValueError, LookupError, meta.KeySignatureError)
 
 
@@ -69,15 +70,31 @@ def _track_bodies(data: bytes, at: int) -> tuple[list[bytes], list[str]]:
 
 
 class _Stream(io.BytesIO):
-    """One track as a file. mido asks for its place before each message, which is noted."""
+    """One track as a file. mido asks for its place before each message, and is seen to here."""
 
     def __init__(self, body: bytes) -> None:
-        super().__init__(_ONE_TRACK_HEADER + struct.pack(">L", len(body)) + body)
-        self.starts: list[int] = []
+        self.data = _ONE_TRACK_HEADER + struct.pack(">L", len(body)) + body
+        super().__init__(self.data)
+        self.whole_bytes = 0  # of the body, before the message now being read
+        self._status = b""
+        self._after_sysex = False
 
     def tell(self) -> int:
         place = super().tell()
-        self.starts.append(place - len(_ONE_TRACK_HEADER) - 4)
+        self.whole_bytes = place - len(_ONE_TRACK_HEADER) - 4
+        if opening := _OPENING.match(self.data, place):
+            delta, status = opening.groups()
+            if b"\x80" <= status < b"\xf0":
+                self._status = status
+            elif status < b"\x80" and self._after_sysex and self._status:
+                # mido would take running status for more sysex. Restate the status, in the
+                # room left by a byte that has been read.
+                self.seek(place - 1)
+                self.write(delta + self._status)
+                self.seek(place - 1)
+            self._after_sysex = status in b"\xf0\xf7" or (self._after_sysex and status == b"\xff")
+        elif place < len(self.data):
+            raise EOFError  # a delta time of endless bytes, which mido would add up slowly
         return place
 
 
@@ -87,7 +104,7 @@ def _messages(body: bytes, mended: list[str]) -> list[Any]:
     try:
         return list(mido.MidiFile(file=stream, clip=True).tracks[0])
     except _MIDO_ERRORS:
-        whole = body[: stream.starts[-1]]
+        whole = body[: stream.whole_bytes]
     if not whole.endswith(_END_OF_TRACK):
         mended.append("damaged track read up to the damage")
     return list(mido.MidiFile(file=_Stream(whole), clip=True).tracks[0])

@@ -66,7 +66,7 @@ def _read_musicxml(data: bytes) -> Recording:
     root = ElementTree.fromstring(data.lstrip())
     if root.tag != "score-partwise":
         raise UnreadableError("not a MusicXML score in parts. Export it again as MusicXML.")
-    importer = MusicXMLImporter()
+    importer: Any = MusicXMLImporter()  # type: ignore[no-untyped-call]
     importer.xmlRootToScore(root, importer.stream)
     return _recording(importer.stream)
 

@@ -1,0 +1,125 @@
+"""How well files are read: odd MIDI files, the share of each folder used, and copies.
+
+    python benchmarks/reading.py DATA
+
+DATA holds `midi-forms` and any of the other folders named below.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import time
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from musicrnn.analysis.duplicates import Originals, signature
+from musicrnn.analysis.survey import mark_duplicates, survey_file, totals
+from musicrnn.analysis.tidy import read, tidy
+from musicrnn.formats.finding import find_files
+from musicrnn.formats.reading import read_recordings
+from musicrnn.piece import STEPS_PER_QUARTER, Piece, Recording, Texture, Track
+
+FOLDERS = ("hymns", "pop909", "piano", "band", "jsb", "nottingham/melody")
+Span = tuple[Fraction, Fraction, int]  # onset and length in quarter notes, and pitch
+
+
+def spans(piece: Piece, part: int = 0) -> list[Span]:
+    step = Fraction(1, STEPS_PER_QUARTER)
+    return [
+        (n.onset_steps * step, n.length_steps * step, n.pitch)
+        for n in piece.notes
+        if n.part == part
+    ]
+
+
+def midi_forms(folder: Path) -> None:
+    notes = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["notes"]
+    expected = [(Fraction(n["onset"]), Fraction(n["duration"]), n["pitch"]) for n in notes]
+    paths = find_files([folder])
+    wrong = [path.name for path in paths if spans(read(path)[0]) != expected]
+    print(f"midi-forms: {len(paths) - len(wrong)} of {len(paths)} exact", *wrong)
+
+
+def share_used(folder: Path, texture: Texture) -> None:
+    began = time.process_time()
+    tunes = [tune for path in find_files([folder]) for tune in survey_file(path, texture=texture)]
+    signatures = [signature(tidied.piece) if tidied else None for _, tidied in tunes]
+    rows = mark_duplicates([row for row, _ in tunes], signatures)
+    each_ms = 1000 * (time.process_time() - began) / len(rows)
+    print(f"{folder.name}, {texture}: {totals(rows)}; {each_ms:.0f} ms a file")
+
+
+def is_faithful(recording: Recording, piece: Piece) -> bool:
+    """Say whether each track became the part of its own number, whole but for a shift in time."""
+    tracks = [track for track in recording.tracks if track.notes]
+    first = min(track.notes[0].start_tick for track in tracks)
+    scale = STEPS_PER_QUARTER / recording.ticks_per_quarter
+    written = [
+        (round((n.start_tick - first) * scale), round((n.end_tick - first) * scale), n.pitch, part)
+        for part, track in enumerate(tracks)
+        for n in track.notes
+    ]
+    zero = piece.notes[0].onset_steps
+    kept = [(n.onset_steps - zero, n.end_steps - zero, n.pitch, n.part) for n in piece.notes]
+    return sorted(written) == sorted(kept)
+
+
+def note_for_note(folder: Path, texture: Texture) -> None:
+    """With the tracks' names hidden and their order reversed."""
+    paths = find_files([folder])
+    wrong = []
+    for path in paths:
+        (recording,) = read_recordings(path)
+        hidden = tuple(replace(track, name="") for track in reversed(recording.tracks))
+        if not is_faithful(
+            recording, tidy(replace(recording, tracks=hidden), texture=texture).piece
+        ):
+            wrong.append(path.name)
+    print(f"{folder.name}: {len(paths) - len(wrong)} of {len(paths)} note for note", *wrong[:9])
+
+
+def resaved(recording: Recording, chance: random.Random) -> Recording:
+    """Transpose, shorten the notes to 90%, and move each by up to a sixtieth of a quarter."""
+    up, reach = chance.randint(-5, 6), recording.ticks_per_quarter // 60
+    notes = (
+        replace(
+            note,
+            start_tick=max(0, note.start_tick + chance.randint(-reach, reach)),
+            end_tick=note.end_tick - (note.end_tick - note.start_tick) // 10,
+            pitch=note.pitch + up,
+        )
+        for track in recording.tracks
+        for note in track.notes
+    )
+    return replace(recording, tracks=(Track("", tuple(sorted(notes))),), keys=(), tempos=())
+
+
+def copies_found(folder: Path, texture: Texture) -> None:
+    chance, found = random.Random(0), []
+    for path in find_files([folder]):
+        (recording,) = read_recordings(path)
+        originals: Originals[int] = Originals()
+        for copy in (recording, resaved(recording, chance)):
+            earlier = originals.add(signature(tidy(copy, texture=texture).piece), 1)
+        found.append(bool(earlier))
+    print(f"{folder.name}, {texture}: {sum(found)} of {len(found)} re-saved copies found")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    midi_forms(data / "midi-forms")
+    checks = [(share_used, name, texture) for name in FOLDERS for texture in ("melody", "full")]
+    checks += [(note_for_note, "jsb", "full"), (note_for_note, "nottingham/melody", "melody")]
+    checks += [(copies_found, "nottingham/melody/valid", "melody"), (copies_found, "hymns", "full")]
+    for check, name, texture in checks:
+        if (data / name).is_dir():
+            check(data / name, texture)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""Write `midi_corpus` and the training folder of the `folk` style, from music21's fiddle tunes.
+
+    python scripts/folk_corpus.py TRAINING_FOLDER [--held-out midi_corpus]
+
+The held-out tunes are 300 distinct ones from Ryan's Mammoth Collection. The training folder has
+the rest of the three collections, less every tune that is a duplicate or another setting of one.
+"""
+
+from __future__ import annotations
+
+import argparse
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from musicrnn import files
+from musicrnn.analysis.duplicates import passages
+from musicrnn.analysis.tidy import tidy
+from musicrnn.formats.corpora import FIDDLE_COLLECTIONS, collection, convert_all
+from musicrnn.formats.midi import midi_bytes, read_midi
+
+HELD_OUT = 300
+RELATED_SHARE = 0.2  # of the shorter tune's passages; unrelated tunes share a few hundredths
+
+
+@dataclass(frozen=True)
+class Tune:
+    collection: str
+    name: str
+    data: bytes
+    passages: frozenset[int]
+    is_regular: bool  # every bar is in the tune's meter, so its transcription likely has no slip
+
+
+class Shelf:
+    """Tunes by their passages, to find the settings of one tune among the others."""
+
+    def __init__(self) -> None:
+        self.tunes: list[Tune] = []
+        self._holders: dict[int, list[int]] = defaultdict(list)
+
+    def add(self, tune: Tune) -> None:
+        for passage in tune.passages:
+            self._holders[passage].append(len(self.tunes))
+        self.tunes.append(tune)
+
+    def has_relative(self, tune: Tune) -> bool:
+        shared = Counter(i for passage in tune.passages for i in self._holders.get(passage, ()))
+        return any(
+            count >= RELATED_SHARE * min(len(tune.passages), len(self.tunes[i].passages))
+            for i, count in shared.items()
+        )
+
+
+def read_collection(name: str) -> list[Tune]:
+    tunes = []
+    for converted in (tune for tunes in convert_all(collection(name)[1]) for tune in tunes):
+        if converted.data:
+            recording = replace(read_midi(converted.data), chords=())
+            piece = tidy(recording).piece
+            is_regular = not piece.meter_changes and len(recording.tracks) == 1
+            data = midi_bytes(recording)
+            tunes.append(Tune(name, converted.name, data, frozenset(passages(piece)), is_regular))
+    return tunes
+
+
+def hold_out(tunes: list[Tune]) -> Shelf:
+    """Take unrelated tunes in the order of a hash of their names, which no version changes."""
+    shelf = Shelf()
+    for tune in sorted(tunes, key=lambda tune: (zlib.crc32(tune.name.encode()), tune.name)):
+        is_wanted = tune.collection == "ryansMammoth" and tune.is_regular
+        if is_wanted and len(shelf.tunes) < HELD_OUT and not shelf.has_relative(tune):
+            shelf.add(tune)
+    return shelf
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("training", type=Path, help="where to write the training tunes")
+    parser.add_argument("--held-out", type=Path, help="where to write the held-out tunes")
+    arguments = parser.parse_args()
+    for folder in filter(None, (arguments.training, arguments.held_out)):
+        if any(folder.rglob("*.mid")):
+            parser.error(f"{folder}: holds MIDI files already. Remove them, or name a new folder.")
+    tunes = [tune for name in FIDDLE_COLLECTIONS for tune in read_collection(name)]
+    shelf = hold_out(tunes)
+    training = [tune for tune in tunes if not shelf.has_relative(tune)]
+    for tune in training:
+        files.write_bytes(arguments.training / tune.collection / tune.name, tune.data)
+    for tune in shelf.tunes if arguments.held_out else ():
+        files.write_bytes(arguments.held_out / tune.name, tune.data)
+    print(f"{len(tunes)} tunes: {len(shelf.tunes)} held out, {len(training)} for training")
+
+
+if __name__ == "__main__":
+    main()
