@@ -8,6 +8,7 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.cli.render import read_tune, soundfont_option, tune_option
+from musicrnn.errors import MusicError, UnreadableError
 
 
 @click.command(cls=options.Command)
@@ -30,5 +31,7 @@ def command(file: Path, tune: int | None, soundfont: Path | None) -> None:
     recording = read_tune(file, tune)
     try:
         play(recording, str(file), soundfont=soundfont, say=options.note)
+    except UnreadableError as error:
+        raise MusicError(f"{file}: {error}") from error
     except KeyboardInterrupt:
         options.note("Stopped.")

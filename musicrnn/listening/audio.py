@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import soundfile
 
-from musicrnn.errors import MusicError
+from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.files import replacing
 from musicrnn.listening.bank import RATE_HZ, Samples
 from musicrnn.listening.effects import limit, reverberate
@@ -68,8 +68,8 @@ def audio_blocks(recording: Recording, *, soundfont: Path | None = None) -> Iter
         raise MusicError("The piece has no notes to play. Choose another.")
     length_s = duration_s(recording)
     if length_s > 60 * MAX_MINUTES:
-        raise MusicError(
-            f"Too long for audio: {length_s / 60:,.0f} minutes, and the limit is {MAX_MINUTES}."
+        raise UnreadableError(
+            f"too long for audio: {length_s / 60:,.0f} minutes, and the limit is {MAX_MINUTES}."
             " Split the piece, or raise its tempo."
         )
     frames = max(round(length_s * RATE_HZ), 1)

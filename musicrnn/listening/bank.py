@@ -93,14 +93,13 @@ def unrolled(zone: Zone, wave: Samples, positions: Reals) -> Samples:
     """Read a recording between its frames, and past its end by going round the loop."""
     whole = positions.astype(np.int64)
     before, after = (_frames(zone, wave, whole + ahead) for ahead in (0, 1))
-    between: Samples = before + (positions - whole).astype(np.float32) * (after - before)
-    return between
+    return np.asarray(before + (positions - whole).astype(np.float32) * (after - before))
 
 
 def _frames(zone: Zone, wave: Samples, places: NDArray[np.int64]) -> Samples:
     if places[-1] < zone.frames:
         return wave[places]
     if not zone.loop_frames:
-        return wave.take(places, mode="clip") * (places < zone.frames)
+        return np.where(places < zone.frames, wave.take(places, mode="clip"), 0)
     rounds = np.maximum(places - (zone.frames - zone.loop_frames), 0) // zone.loop_frames
     return wave[places - rounds * zone.loop_frames]

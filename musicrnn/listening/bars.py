@@ -133,9 +133,9 @@ def _heads(stem: Stem, value: Value, bar: Bar, names: Names, is_drum: bool) -> n
         heads = [_head(names.spellings[each], tied) for each in stem.notes]
     for head in heads:
         head.id = f"note-{onset}-{end}-{next(names.serials)}"
-    if len(heads) == 1:
-        return heads[0]
-    return percussion.PercussionChord(heads) if is_drum else chord.Chord(heads)
+    together = percussion.PercussionChord if is_drum else chord.Chord
+    symbol: note.GeneralNote = heads[0] if len(heads) == 1 else together(heads)
+    return symbol
 
 
 def _head(spelled: Spelled, tied: str | None) -> note.Note:

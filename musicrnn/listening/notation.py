@@ -15,7 +15,7 @@ from music21.key import KeySignature
 from music21.meter.base import TimeSignature
 from music21.musicxml.m21ToXml import ScoreExporter
 
-from musicrnn.errors import MusicError
+from musicrnn.errors import UnreadableError
 from musicrnn.listening.bars import Bar, Names, fill_measure, quarters, stems_in
 from musicrnn.listening.music import printable
 from musicrnn.listening.spelling import spell
@@ -38,8 +38,8 @@ def musicxml(piece: Piece) -> str:
     """Return the score. A note's id is `note-ONSET-END-N`, in steps."""
     shown = without_accompaniment(piece)
     if len(shown.notes) > MAX_NOTES or len(piece.measures) > MAX_BARS:
-        raise MusicError(
-            f"Too long for a score: {len(shown.notes):,} notes in {piece.bars:,} bars, and the"
+        raise UnreadableError(
+            f"too long for a score: {len(shown.notes):,} notes in {piece.bars:,} bars, and the"
             f" limits are {MAX_NOTES:,} and {MAX_BARS:,}. Split the piece, or write .png."
         )
     root = ScoreExporter(_score(piece, shown), makeNotation=False).parse()

@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from musicrnn.errors import MusicError
+from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.listening.audio import audio_blocks, duration_s, encode
 from musicrnn.listening.engraving import engrave
@@ -34,8 +34,8 @@ def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
         raise MusicError("A page needs a piece. Give at least one.")
     minutes = sum(duration_s(as_recording(music)) for music in musics) / 60
     if minutes > MAX_MINUTES:
-        raise MusicError(
-            f"Too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
+        raise UnreadableError(
+            f"too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
             " Use fewer or shorter pieces, or write audio files."
         )
     takes = [_take(music, soundfont) for music in musics]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,15 +91,20 @@ def roll_png(piece: Piece) -> bytes:
 
 
 def _draw_heading(draw: ImageDraw.ImageDraw, piece: Piece) -> None:
-    draw.text((_LEFT, 16), printable(piece.title), _INK, ImageFont.load_default(24))
+    draw.text((_LEFT, 16), _lettering(piece.title), _INK, ImageFont.load_default(24))
     summary = ", ".join(facts(piece))
     draw.text((_LEFT, 52), summary, _INK)
     x = _LEFT + draw.textlength(summary) + 40
     for index, part in enumerate(piece.parts):
-        name = printable(part.name)[:24]
+        name = _lettering(part.name)[:24]
         draw.rectangle((x, 56, x + 12, 67), part_colour(piece, index))
         draw.text((x + 18, 52), name, _INK)
         x += draw.textlength(name) + 40
+
+
+def _lettering(text: str) -> str:
+    """Pillow's own font has no accents and no other scripts, and would draw boxes for them."""
+    return unicodedata.normalize("NFKD", printable(text)).encode("ascii", "ignore").decode()
 
 
 def _draw_keys(draw: ImageDraw.ImageDraw, sheet: _Sheet, strip: int) -> None:

@@ -15,8 +15,24 @@ from musicrnn.listening.rhythm import divide_bar, values
 from musicrnn.names.theory import parse_key, parse_meter
 from musicrnn.piece import MODES, Chord, Key, Meter, Note, Part, Piece
 
-METERS = [parse_meter(text) for text in "4/4 3/4 2/2 6/8 9/8 12/8 5/4 7/8 6/4 3/8 3/2 5/16".split()]
-TYPES = "breve whole half quarter eighth 16th 32nd 64th".split()
+METERS = [
+    parse_meter(text)
+    for text in [
+        "4/4",
+        "3/4",
+        "2/2",
+        "6/8",
+        "9/8",
+        "12/8",
+        "5/4",
+        "7/8",
+        "6/4",
+        "3/8",
+        "3/2",
+        "5/16",
+    ]
+]
+TYPES = ["breve", "whole", "half", "quarter", "eighth", "16th", "32nd", "64th"]
 SIGNS = {"natural": 0, "sharp": 1, "flat": -1, "double-sharp": 2, "flat-flat": -2}
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -66,7 +82,7 @@ def bar_heads(measure, steps_a_division):
 
 
 def as_a_player_reads(root):
-    """Return [onset, length, pitch] from the key signature, printed accidentals, values and ties."""
+    """Return [onset, length, pitch] from the signature, printed accidentals, values and ties."""
     sharps = int(root.findtext(".//fifths"))
     signature = dict.fromkeys("FCGDAEB"[:sharps], 1) if sharps > 0 else {}
     signature |= dict.fromkeys("BEADGCF"[: max(-sharps, 0)], -1)
@@ -248,5 +264,5 @@ def test_notes_that_verovio_passes_over_are_noticed():
 
 
 def test_too_long_a_score_is_refused():
-    with pytest.raises(MusicError, match="Too long for a score"):
+    with pytest.raises(MusicError, match="too long for a score"):
         musicxml(Piece((Note(0, 24, 60), Note(96 * MAX_BARS, 24, 60))))

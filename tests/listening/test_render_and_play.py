@@ -79,7 +79,8 @@ def test_drums_alone_have_a_score(tmp_path):
 
 def test_writing_midi_imports_nothing_slow(tmp_path):
     code = (
-        "import sys; from musicrnn.listening import terminal, writing; from musicrnn.piece import *;"
+        "import sys; from musicrnn.piece import *;"
+        "from musicrnn.listening import terminal, writing;"
         "writing.write(Piece((Note(0, 24, 60),)), 'x.mid');"
         "print({'music21', 'verovio', 'soundfile', 'PIL', 'rich'} & set(sys.modules))"
     )
