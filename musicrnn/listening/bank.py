@@ -102,4 +102,5 @@ def _frames(zone: Zone, wave: Samples, places: NDArray[np.int64]) -> Samples:
     if not zone.loop_frames:
         return np.where(places < zone.frames, wave.take(places, mode="clip"), 0)
     rounds = np.maximum(places - (zone.frames - zone.loop_frames), 0) // zone.loop_frames
-    return wave.take(places - rounds * zone.loop_frames)
+    looped: Samples = wave[places - rounds * zone.loop_frames]
+    return looped
