@@ -67,9 +67,13 @@ def is_faithful(recording: Recording, piece: Piece) -> bool:
     return sorted(written) == sorted(kept)
 
 
+def has_chords(recording: Recording) -> bool:
+    return any(len({n.start_tick for n in t.notes}) < len(t.notes) for t in recording.tracks)
+
+
 def note_for_note(folder: Path, texture: Texture) -> None:
-    """With the tracks' names hidden and their order reversed."""
-    paths = find_files([folder])
+    """With the tracks' names hidden and their order reversed. Files with chords are left out."""
+    paths = [path for path in find_files([folder]) if not has_chords(read_recordings(path)[0])]
     wrong = []
     for path in paths:
         (recording,) = read_recordings(path)

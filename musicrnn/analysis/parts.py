@@ -112,10 +112,17 @@ def high_to_low(lines: Sequence[Line]) -> list[Line]:
     )
 
 
+def is_choir(lines: Sequence[Line]) -> bool:
+    """Say whether these are single lines that move together, alike in name and instrument."""
+    kinds = {(line.part.name.rstrip("0123456789"), line.part.program) for line in lines}
+    counts = [len(line.notes) for line in lines]
+    is_even = len(lines) >= len(_VOICES) and len(kinds) == 1 and max(counts) <= 3 * min(counts)
+    return is_even and all(thickness([line]) < 1.2 for line in lines)
+
+
 def name_voices(lines: Sequence[Line]) -> list[Line]:
-    """Name four nameless single lines of one instrument as a choir's voices."""
-    is_choir = len(lines) == len(_VOICES) and len({line.part for line in lines}) == 1
-    if not is_choir or lines[0].part.name or max(thickness([line]) for line in lines) > 1.2:
+    """Give a choir of four nameless parts the names of their voices."""
+    if len(lines) != len(_VOICES) or lines[0].part.name or not is_choir(lines):
         return list(lines)
     return [
         replace(line, part=replace(line.part, name=voice.title()))
@@ -124,8 +131,8 @@ def name_voices(lines: Sequence[Line]) -> list[Line]:
 
 
 def lead(lines: Sequence[Line]) -> Line:
-    """Return the line that carries the melody."""
-    if len(lines) == 1:
+    """Return the line that carries the melody, of some that are in order from high to low."""
+    if len(lines) == 1 or is_choir(lines):
         return lines[0]
     return lines[choose_part(as_notes(lines), [line.part.name for line in lines])]
 

@@ -146,9 +146,6 @@ def _lines(
         mended.append(parts.surplus_words("left out", lines[MAX_LINES:]))
     quarter = recording.ticks_per_quarter
     lines = [replace(x, notes=_mend(x, quarter, mended)) for x in lines[:MAX_LINES]]
-    # A first look at the length, so that a file past the limit is refused before the slow work.
-    starts = sorted(note.start for line in lines for note in line.notes)
-    check_length(sum(min(b - a, 4 * quarter) for a, b in itertools.pairwise(starts)) / quarter / 2)
     return lines, wanted
 
 

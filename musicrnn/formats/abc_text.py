@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from musicrnn.errors import UnreadableError
 from musicrnn.formats.limits import check_length, check_notes
 from musicrnn.formats.repeats import signs_in
 
@@ -93,7 +94,7 @@ def _directives_as_fields(text: str) -> str:
 
 def _count_notes(line: str) -> int:
     line = _WORDS.sub("", line)
-    return sum(map(line.count, "ABCDEFGabcdefg"))
+    return sum(map(line.count, "ABCDEFGabcdefgzx"))
 
 
 def _looks_like_music(line: str) -> bool:
@@ -111,6 +112,8 @@ def _read_field(tune: Tune, voice: Voice, letter: str, value: str, is_header: bo
         tune.title = tune.title or value
     elif letter == "I" and (program := re.fullmatch(r"MIDI[ =]+program.* (\d{1,3})", value)):
         voice.program = int(program[1]) % 128
+    elif letter == "M" and re.search(r"\d{3}", value):
+        raise UnreadableError(f'"M:{value[:20]}" is not a meter. Correct it.')
     elif letter in "KLMQ":
         (tune.header if is_header else voice.bars[-1].sounds).append(f"\n{letter}:{value[:60]}\n")
     return voice

@@ -13,12 +13,16 @@ import mido
 from mido.midifiles import meta
 
 from musicrnn.errors import UnreadableError
-from musicrnn.formats.limits import MAX_MIDI_BYTES, check_size
+from musicrnn.formats.limits import MAX_MIDI_BYTES, check_length, check_size
 
 MAX_TRACKS = 4096
 _ONE_TRACK_HEADER = b"MThd" + struct.pack(">LHHH", 6, 0, 1, 480) + b"MTrk"
 _END_OF_TRACK = b"\xff\x2f\x00"
-_OPENING = re.compile(rb"([\x80-\xff]{0,3}[\x00-\x7f])(.)", re.DOTALL)  # delta time and status
+_BODY_START = len(_ONE_TRACK_HEADER) + 4
+# A message's delta time and first byte, unless a length of more than four bytes follows.
+_OPENING = re.compile(
+    rb"([\x80-\xff]{0,3}[\x00-\x7f])(?!(?:\xff.|[\xf0\xf7])[\x80-\xff]{4})(.)", re.DOTALL
+)
 _MIDO_ERRORS = (OSError, EOFError, ValueError, LookupError, meta.KeySignatureError)
 
 
@@ -45,7 +49,8 @@ def open_container(data: bytes) -> Container:
     if count != len(bodies):
         mended.append("wrong track count")
     _make_mido_lenient()
-    return Container(midi_type, division, [_messages(body, mended) for body in bodies], mended)
+    tracks = [_messages(body, division, mended) for body in bodies]
+    return Container(midi_type, division, tracks, mended)
 
 
 def _guess(data: bytes) -> str:
@@ -70,44 +75,54 @@ def _track_bodies(data: bytes, at: int) -> tuple[list[bytes], list[str]]:
 
 
 class _Stream(io.BytesIO):
-    """One track as a file. mido asks for its place before each message, and is seen to here."""
+    """One track as a file. mido asks for its place before each message, which is our turn."""
 
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, body: bytes, quarter: int) -> None:
         self.data = _ONE_TRACK_HEADER + struct.pack(">L", len(body)) + body
         super().__init__(self.data)
         self.whole_bytes = 0  # of the body, before the message now being read
-        self._status = b""
-        self._after_sysex = False
+        self._status, self._after_sysex = b"", False
+        self._quarter, self._silent_ticks, self._ticks = quarter, 0, 0
 
     def tell(self) -> int:
         place = super().tell()
-        self.whole_bytes = place - len(_ONE_TRACK_HEADER) - 4
+        self.whole_bytes = place - _BODY_START
         if opening := _OPENING.match(self.data, place):
-            delta, status = opening.groups()
-            if b"\x80" <= status < b"\xf0":
-                self._status = status
-            elif status < b"\x80" and self._after_sysex and self._status:
-                # mido would take running status for more sysex. Restate the status, in the
-                # room left by a byte that has been read.
-                self.seek(place - 1)
-                self.write(delta + self._status)
-                self.seek(place - 1)
-            self._after_sysex = status in b"\xf0\xf7" or (self._after_sysex and status == b"\xff")
+            self._follow_status(place, *opening.groups())
+            self._follow_length(opening[1])
         elif place < len(self.data):
-            raise EOFError  # a delta time of endless bytes, which mido would add up slowly
+            raise EOFError  # a number of endless bytes, which mido would be slow to add up
         return place
 
+    def _follow_status(self, place: int, delta: bytes, status: bytes) -> None:
+        """Restate a running status after sysex, in the room left by a byte already read."""
+        if b"\x80" <= status < b"\xf0":
+            self._status = status
+        elif status < b"\x80" and self._after_sysex and self._status:
+            self.seek(place - 1)
+            self.write(delta + self._status)
+            self.seek(place - 1)
+        self._after_sysex = status in b"\xf0\xf7" or (self._after_sysex and status == b"\xff")
 
-def _messages(body: bytes, mended: list[str]) -> list[Any]:
+    def _follow_length(self, delta: bytes) -> None:
+        """Stop at the length limit, and not after the whole file. No gap counts over a bar."""
+        self._silent_ticks += meta.decode_variable_int(list(delta))
+        if b"\x90" <= self._status < b"\xa0" and self._quarter > 0:
+            self._ticks += min(self._silent_ticks, 4 * self._quarter)
+            self._silent_ticks = 0
+            check_length(self._ticks / self._quarter)
+
+
+def _messages(body: bytes, quarter: int, mended: list[str]) -> list[Any]:
     """Read a track as far as it is whole."""
-    stream = _Stream(body)
+    stream = _Stream(body, quarter)
     try:
         return list(mido.MidiFile(file=stream, clip=True).tracks[0])
     except _MIDO_ERRORS:
         whole = body[: stream.whole_bytes]
     if not whole.endswith(_END_OF_TRACK):
         mended.append("damaged track read up to the damage")
-    return list(mido.MidiFile(file=_Stream(whole), clip=True).tracks[0])
+    return list(mido.MidiFile(file=_Stream(whole, quarter), clip=True).tracks[0])
 
 
 class _Lenient:

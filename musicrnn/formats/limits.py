@@ -8,7 +8,7 @@ MAX_FILE_BYTES = 30_000_000  # of any file, and of an .mxl once unpacked
 MAX_MIDI_BYTES = 2_000_000  # of the tracks: an .rmi may carry a sound bank besides
 MAX_TEXT_BYTES = 2_000_000  # of ABC or kern
 MAX_NOTES = 350_000  # of a piece; about what MAX_MIDI_BYTES can hold
-MAX_QUARTERS = 50_000  # of a piece whose long silences have shrunk: seven hours at 120
+MAX_QUARTERS = 20_000  # of a piece whose long silences have shrunk: nearly three hours at 120
 
 
 def check_size(size: int, limit: int, what: str = "holds") -> None:

@@ -92,9 +92,6 @@ def _read_track(messages: list[Any], tick: int, ticks_per_quarter: int, maps: _M
     releases: dict[tuple[int, int], list[int]] = defaultdict(list)
     events = []
     for message in messages:
-        if message.time > _MAX_DELTA:
-            maps.mended.append("damaged track read up to the damage")
-            break
         tick += message.time
         if message.type == "note_on" and message.velocity:
             presses[message.channel, message.note].append((tick, message.velocity))

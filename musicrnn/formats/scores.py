@@ -8,7 +8,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 from xml.etree import ElementTree
 
@@ -66,9 +66,18 @@ def _read_musicxml(data: bytes) -> Recording:
     root = ElementTree.fromstring(data.lstrip())
     if root.tag != "score-partwise":
         raise UnreadableError("not a MusicXML score in parts. Export it again as MusicXML.")
+    _check_counts(beats.text or "" for beats in root.iter("beats"))
+    _check_counts(ending.get("number", "") for ending in root.iter("ending"))
     importer: Any = MusicXMLImporter()  # type: ignore[no-untyped-call]
     importer.xmlRootToScore(root, importer.stream)
     return _recording(importer.stream)
+
+
+def _check_counts(texts: Iterable[str]) -> None:
+    """music21 builds an object for each beat of a meter and each turn of an ending."""
+    for text in texts:
+        if re.search(r"\d{3}", text):
+            raise UnreadableError(f'"{text[:20]}" is too many beats or repeats. Correct it.')
 
 
 def _unpack(data: bytes) -> bytes:
@@ -96,6 +105,7 @@ def _read_kern(text: str) -> Recording:
     if "**kern" not in text:
         raise UnreadableError("has no **kern spine. Save it as Humdrum kern, in UTF-8.")
     check_notes(len(re.findall(r"\d\.*[a-gA-G]", text)))
+    _check_counts(re.findall(r"\*M(\d[\d+]*)", text))
     lines = (line.rstrip() for line in text.split("\n"))
     return _recording(converter.parseData("\n".join(filter(None, lines)), format="humdrum"))
 

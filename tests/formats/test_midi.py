@@ -69,6 +69,7 @@ FORMS = {
     "running status after sysex": midi_file(
         messages((0, "903c50"), (240, "f0027ef7"), (240, "3c00")) + tune_body(TUNE[1:])
     ),
+    "endless number": header() + chunk(BODY + b"\x00\xff\x01" + b"\xff" * 1_000_000),
     "smpte": midi_file(BODY, division=0xE828),
     "type 2": midi_file(tune_body(TUNE[:8]), tune_body(TUNE[8:]), midi_type=2),
 }
@@ -105,8 +106,9 @@ def test_program_set_in_another_track_reaches_the_notes():
         (midi_file(BODY, division=0), "unit of time"),
         (midi_file(bytes(MAX_MIDI_BYTES)), "too large"),
         (midi_file(*[b""] * 5000), "too many tracks"),
+        (midi_file(tune_body([(60, 4)] * 5100)), "too long"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_hopeless_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(UnreadableError, match=cause):

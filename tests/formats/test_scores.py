@@ -195,6 +195,8 @@ def test_transposing_instrument_is_read_at_its_sounding_pitch():
         (lambda: "K:C\n" + "C" * (MAX_NOTES + 1), ".abc", "too many notes"),
         (lambda: "K:C\nC|" + "Z9999|" * 99, ".abc", "too long"),
         (lambda: "**kern\n" + "4c\n" * (MAX_NOTES + 1), ".krn", "too many notes"),
+        (lambda: "M:99999999/4\nK:C\nC", ".abc", "not a meter"),
+        (lambda: KERN.replace("M2", "M99999999"), ".krn", "too many beats"),
         (lambda: "<playlist/>", ".xml", "not a MusicXML score"),
         (lambda: musicxml(note("C"))[:-40], ".xml", "not readable as MusicXML"),
     ],
