@@ -1,0 +1,193 @@
+"""The studio's routes. docs/studio.md lists them."""
+
+from __future__ import annotations
+
+import mimetypes
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, Flask, Response, current_app, render_template, request, send_file
+
+from musicrnn.errors import MusicWarning, OptionError
+from musicrnn.files import write_bytes
+from musicrnn.formats.reading import SUFFIXES
+from musicrnn.formats.sources import as_recording
+from musicrnn.harmony.accompaniment import PATTERNS
+from musicrnn.listening.page import STATIC
+from musicrnn.listening.writing import AUDIO_SUFFIXES, write
+from musicrnn.names.instruments import EVERYDAY_NAMES, INSTRUMENTS
+from musicrnn.names.theory import SCALES
+from musicrnn.studio import fields, guards, views
+from musicrnn.studio.desk import MAX_TAKES, Desk, read_request
+from musicrnn.studio.models import list_styles
+from musicrnn.studio.runs import Runs
+from musicrnn.studio.shelf import Take
+
+Json = dict[str, Any]
+
+routes = Blueprint("studio", __name__, static_folder=STATIC, static_url_path="/static/listening")
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+
+@dataclass(frozen=True)
+class Studio:
+    desk: Desk
+    runs: Runs
+    work_lock: threading.Lock = field(default_factory=threading.Lock)
+    sound_lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def create_app(folder: Path) -> Flask:
+    """Return the studio, with its takes and models in `folder`."""
+    for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, which stops a page
+        mimetypes.add_type(kind, suffix)
+    folder = folder.expanduser().absolute()
+    app = Flask(__name__)
+    app.extensions["studio"] = Studio(Desk(folder), Runs(folder))
+    app.register_blueprint(routes)
+    guards.guard(app)
+    return app
+
+
+def _studio() -> Studio:
+    studio: Studio = current_app.extensions["studio"]
+    return studio
+
+
+@contextmanager
+def _working() -> Iterator[list[warnings.WarningMessage]]:
+    """Do one job at a time, and collect its warnings: their filters belong to all threads."""
+    with _studio().work_lock, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MusicWarning)
+        yield caught
+
+
+def _made(takes: list[Take], caught: list[warnings.WarningMessage]) -> Json:
+    texts = dict.fromkeys(str(w.message) for w in caught if w.category is MusicWarning)
+    return {"takes": [asdict(take) for take in takes], "warnings": list(texts)}
+
+
+@routes.get("/")
+def page() -> str:
+    return render_template(
+        "studio.html",
+        patterns=PATTERNS,
+        scales=SCALES,
+        instruments=dict.fromkeys([*EVERYDAY_NAMES, *map(str.lower, INSTRUMENTS)]),
+        suffixes=",".join(SUFFIXES),
+        max_takes=MAX_TAKES,
+        max_bytes=guards.MAX_UPLOAD_BYTES,
+        max_files=guards.MAX_FILES,
+    )
+
+
+@routes.get("/api/models")
+def models() -> Json:
+    return {"models": [asdict(style) for style in list_styles(_studio().desk.folder)]}
+
+
+@routes.get("/api/takes")
+def takes() -> Json:
+    return {"takes": [asdict(take) for take in _studio().desk.shelf.takes()]}
+
+
+@routes.post("/api/compose")
+def compose() -> Json:
+    sent = fields.read_fields(request.json, fields.COMPOSE)
+    with _working() as caught:
+        options, reading = read_request(sent)
+        return _made(_studio().desk.compose(options), caught) | {"request": reading}
+
+
+@routes.post("/api/takes")
+def upload() -> Json:
+    if not (file := request.files.get("file")):
+        raise OptionError("There is no file to open. Choose a MIDI file or a score.")
+    with _working() as caught:
+        return _made([_studio().desk.open_file(file.filename or "", file.read())], caught)
+
+
+@routes.post("/api/takes/<int:number>/rework")
+def rework(number: int) -> Json:
+    desk, options = _studio().desk, fields.read_fields(request.json, fields.REWORK)
+    with _working() as caught:
+        return _made([desk.rework(desk.shelf.take(number), options)], caught)
+
+
+@routes.post("/api/takes/<int:number>/continue")
+def extend(number: int) -> Json:
+    desk, options = _studio().desk, fields.read_fields(request.json, fields.CONTINUE)
+    with _working() as caught:
+        return _made([desk.extend(desk.shelf.take(number), options)], caught)
+
+
+@routes.patch("/api/takes/<int:number>")
+def mark(number: int) -> Json:
+    shelf, changes = _studio().desk.shelf, fields.read_fields(request.json, fields.MARK)
+    with _working() as caught:
+        take = replace(shelf.take(number), **changes)
+        shelf.path(take, take.version)  # refuses a version that it does not have
+        return _made([shelf.save(take)], caught)
+
+
+@routes.get("/api/takes/<int:number>/<int:version>.<any(mid, wav, flac, mp3, ogg, musicxml):kind>")
+def download(number: int, version: int, kind: str) -> Response:
+    """Make the file when it is first asked for, and keep it beside the MIDI file."""
+    studio, shelf = _studio(), _studio().desk.shelf
+    take = shelf.take(number)
+    path = shelf.path(take, version, f".{kind}")
+    if not path.exists():
+        with studio.sound_lock if path.suffix in AUDIO_SUFFIXES else _working():
+            if not path.exists():
+                write(as_recording(shelf.path(take, version)), path)
+    name = take.title + f" v{version}" * (version > 1) + path.suffix
+    return send_file(path, as_attachment=True, download_name=name)
+
+
+@routes.get("/page/takes/<int:number>/<int:version>/roll")
+def roll(number: int, version: int) -> Json:
+    shelf = _studio().desk.shelf
+    with _working():
+        return views.roll_view(as_recording(shelf.path(shelf.take(number), version)))
+
+
+@routes.get("/page/takes/<int:number>/<int:version>/<any(wide, narrow):width>-score")
+def score(number: int, version: int, width: str) -> Json:
+    shelf = _studio().desk.shelf
+    midi = shelf.path(shelf.take(number), version)
+    path = midi.with_suffix(f".{width}.svg")
+    if not path.exists():
+        with _working():
+            svg = views.score_view(as_recording(midi), is_narrow=width == "narrow")
+            write_bytes(path, svg.encode("utf-8"))
+    return {"svg": path.read_text(encoding="utf-8")}
+
+
+@routes.get("/api/training")
+def training() -> Json:
+    return _studio().runs.status()
+
+
+@routes.post("/api/training")
+def train() -> Json:
+    options = fields.read_fields(request.form, fields.TRAIN)
+    files = [(file.filename or "", file.stream) for file in request.files.getlist("files")]
+    _studio().runs.start(files, **options)
+    return training()
+
+
+@routes.post("/api/training/stop")
+def stop() -> Json:
+    _studio().runs.stop()
+    return training()
+
+
+@routes.post("/api/training/resume")
+def resume() -> Json:
+    _studio().runs.resume()
+    return training()

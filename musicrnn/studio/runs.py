@@ -1,0 +1,129 @@
+"""Training runs: a numbered folder each, with the uploads, run.json and the trainer's log.
+
+Training has a process of its own, so that composing stays quick meanwhile and keeps its seeds'
+results. All that the page shows is read from the log, which outlives the studio.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from musicrnn.errors import OptionError
+from musicrnn.files import output_paths, write_bytes
+from musicrnn.listening.music import printable
+from musicrnn.names.choices import check_number, choose
+from musicrnn.nn.storage import SUFFIX
+from musicrnn.studio.desk import music_suffix
+from musicrnn.studio.shelf import claim_folder, numbered_folders
+
+MAX_MINUTES = 600
+_NAME_CHARACTERS = 40
+_LOG = "log.jsonl"
+
+
+class Runs:
+    """One run goes on at a time, and the latest is the one that is shown."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._runs = folder, folder / "studio" / "training"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(
+        self,
+        uploads: Sequence[tuple[str, IO[bytes]]],
+        *,
+        name: str = "",
+        texture: str = "melody",
+        minutes: float | None = None,
+    ) -> None:
+        if not uploads:
+            raise OptionError("There are no files to learn from. Drop in some MIDI files.")
+        texture = choose(texture, ("melody", "full"), "--texture", "a texture")
+        if minutes is not None:
+            check_number("minutes", minutes, 0.01, MAX_MINUTES)
+        words = re.findall(r"\w+", unicodedata.normalize("NFC", name)[:_NAME_CHARACTERS])
+        with self._lock:
+            self._check_idle()
+            [model] = output_paths(self.folder, "-".join(words) or "my-style", [SUFFIX])
+            run = self._runs / str(claim_folder(self._runs))
+            files = {}
+            for number, (given, stream) in enumerate(uploads, 1):
+                path = run / f"{number:05}{music_suffix(given)}"
+                with path.open("wb") as file:
+                    shutil.copyfileobj(stream, file)
+                files[path.name] = printable(given)
+            plan = {"model": model.name, "texture": texture, "minutes": minutes, "files": files}
+            write_bytes(run / "run.json", json.dumps(plan).encode())
+            self._launch(run, model.name)
+
+    def resume(self) -> None:
+        with self._lock:
+            self._check_idle()
+            run, status = self._latest(), self.status()
+            if not run or status["state"] != "stopped":
+                raise OptionError("There is no stopped run to go on with. Start a new one.")
+            self._launch(run, status["model"])
+
+    def stop(self) -> None:
+        """Ask the trainer to save and end, by closing its input, as the studio's own end would."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+
+    def wait(self) -> None:
+        if self._process:
+            self._process.wait()
+
+    def status(self) -> dict[str, Any]:
+        """Return the lines of the latest log, each laid over those before it."""
+        is_running = self.is_running  # before reading, or the last line might be missed
+        status: dict[str, Any] = {"state": "idle"}
+        run = self._latest()
+        for line in (run / _LOG).read_bytes().splitlines() if run else ():
+            with suppress(ValueError, TypeError):  # a line that is still being written
+                status |= json.loads(line)
+        if is_running and self._process and self._process.stdin and self._process.stdin.closed:
+            status["state"] = "stopping"
+        elif is_running and status["state"] != "reading":
+            status["state"] = "training"
+        elif not is_running and status["state"] in ("reading", "training"):
+            status["state"] = "stopped"
+        return status
+
+    def _latest(self) -> Path | None:
+        runs = (self._runs / str(number) for number in reversed(numbered_folders(self._runs)))
+        return next((run for run in runs if (run / _LOG).is_file()), None)
+
+    def _check_idle(self) -> None:
+        if self.is_running:
+            raise OptionError("A model is being trained. Stop that run, or wait for it to end.")
+
+    def _launch(self, run: Path, model: str) -> None:
+        self.stop()  # closes the pipe of the run before
+        with (run / _LOG).open("a", encoding="utf-8") as log:
+            first = {"state": "reading", "model": model, "outcome": None}
+            print("\n" + json.dumps(first), file=log, flush=True)
+            # In a group of its own, Ctrl-C reaches it only through `stop`, never while it saves.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "musicrnn.studio.trainer", run, self.folder],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )

@@ -1,0 +1,48 @@
+// The sound of the take on the stage, and its transport.
+import { $, api, attempt } from "./dom.js";
+
+const audio = $("audio");
+let onTime = () => {};
+let frame;
+
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+function update() {
+  const [now, length] = [audio.currentTime, audio.duration || 0];
+  const isWaiting = !audio.paused && audio.readyState < audio.HAVE_CURRENT_DATA;
+  $("play").ariaLabel = audio.paused ? "Play" : "Pause";
+  $("play").classList.toggle("waiting", isWaiting);
+  $("time").textContent = `${clock(now)} / ${clock(length)}`;
+  Object.assign($("seek"), { max: length, value: now });
+  onTime(audio.ended || (audio.paused && now === 0) ? null : now);
+  cancelAnimationFrame(frame);
+  if (!audio.paused) frame = requestAnimationFrame(update);
+}
+
+/** `listener` is told the time in seconds at each frame, or null at rest. */
+export function load(url, loop, listener) {
+  onTime = listener;
+  audio.src = url;
+  audio.loop = $("repeat").checked = loop;
+  update();
+}
+
+export const isPlaying = () => !audio.paused;
+export const pause = () => audio.pause();
+export const seek = (seconds) => (audio.currentTime = seconds);
+// A start can be cut short by a pause or another take. A real fault comes as an error event.
+export const play = () => audio.play().catch(update);
+export const togglePlay = () => (audio.paused ? play() : pause());
+
+async function explainSilence() {
+  pause();
+  const response = await fetch(audio.src, { method: "HEAD" }).catch(() => null);
+  if (!response?.ok) await api(audio.src); // throws the studio's reason
+  throw new Error("This browser cannot play the sound. Download it below.");
+}
+
+for (const event of ["play", "pause", "seeking", "durationchange", "ended"]) audio.addEventListener(event, update);
+audio.onerror = () => attempt(null, $("edit-notices"), explainSilence);
+$("play").onclick = togglePlay;
+$("seek").oninput = () => seek($("seek").value);
+$("repeat").onchange = () => (audio.loop = $("repeat").checked);

@@ -1,0 +1,32 @@
+// The bundled styles and the user's models, wherever the page offers them.
+import { $, api, capital, make } from "./dom.js";
+
+const AUTO = { id: "", name: "Auto", about: "as your words suggest, or else Folk" };
+const form = $("compose-form");
+let styles = [];
+
+export const findStyle = (id) => styles.find((style) => style.id === id);
+
+export async function loadStyles() {
+  const [picked, editing] = [form.elements.model?.value, $("edit-style").value];
+  styles = (await api("/api/models")).models;
+  $("styles").replaceChildren(
+    ...[AUTO, ...styles].map(({ id, name }) =>
+      make("label", {}, make("input", { type: "radio", name: "model", value: id }), make("span", {}, name)),
+    ),
+  );
+  $("edit-style").replaceChildren(...styles.map(({ id, name }) => make("option", { value: id }, name)));
+  if (findStyle(editing)) $("edit-style").value = editing;
+  pickStyle(picked);
+}
+
+export function pickStyle(id) {
+  const style = findStyle(id) ?? AUTO;
+  const isFull = style.texture === "full";
+  form.elements.model.value = style.id;
+  $("style-about").textContent = `${capital(style.about)}.`;
+  form.elements.accompany.disabled = isFull;
+  form.elements.accompany.title = isFull ? "This style writes all its own parts." : "";
+}
+
+$("styles").onchange = (event) => pickStyle(event.target.value);

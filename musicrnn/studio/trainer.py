@@ -1,0 +1,136 @@
+"""The process that trains for the studio. It prints lines of JSON, and stops if its input ends."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from musicrnn.analysis.survey import Row
+from musicrnn.errors import MusicError, MusicWarning
+from musicrnn.model import Model
+from musicrnn.training.checkpoint import checkpoint_path
+from musicrnn.training.evaluation import verdict
+from musicrnn.training.loop import Point
+from musicrnn.training.train import train
+from musicrnn.training.watcher import Watcher
+
+_EVERY_S = 0.4
+
+
+class _Stopped(Exception):
+    """Stop was pressed before training began, so there is nothing to save."""
+
+
+class Reporter(Watcher):
+    def __init__(self, names: Mapping[str, str]) -> None:
+        """`names` gives the user's name for each path."""
+        self._names = names
+        self._remarks: list[str] = []
+        self._due_s = 0.0
+        self._points = 0
+
+    def reading(self, done: int, total: int) -> None:
+        if self.should_stop:
+            raise _Stopped
+        if self._is_due():
+            _tell(read=[done, total])
+
+    def read(self, report: Sequence[Row], seconds: float) -> None:
+        labels = {row.label: row.label.replace(row.path, self._names[row.path]) for row in report}
+        _tell(report=[_described(row, labels) for row in report])
+        if all(row.status == "skipped" for row in report):
+            raise MusicError("No file could be used. The report says why.")
+
+    def say(self, text: str) -> None:
+        self._remarks.append(text)
+        _tell(remarks=self._remarks)
+
+    def training(self, progress: float, curve: Sequence[Point]) -> None:
+        if len(curve) > self._points:
+            self._points = len(curve)
+            _tell(curve=curve)
+        if self._is_due():
+            _tell(state="training", progress=round(progress, 4))
+
+    def _is_due(self) -> bool:
+        if is_due := time.monotonic() >= self._due_s:
+            self._due_s = time.monotonic() + _EVERY_S
+        return is_due
+
+
+def _described(row: Row, labels: Mapping[str, str]) -> dict[str, str]:
+    if row.status == "used":
+        heard = f"{row.key}, {row.meter}, {row.bars} bars"
+        about = "; ".join(filter(None, (heard, row.part, *row.mended, *row.warnings)))
+    else:
+        original = labels.get((row.reason or "").removeprefix("same as "))
+        about = f"same as {original}" if original else row.reason or ""
+    return {"file": labels[row.label], "status": row.status, "about": about}
+
+
+def _tell(**news: Any) -> None:
+    print(json.dumps(news), flush=True)
+
+
+def _tell_outcome(model: Model) -> None:
+    info = model.info
+    if info["bits_per_note"] is None:
+        outcome = "Too few pieces to hold any out, so there is no verdict."
+    else:
+        score = verdict(info["bits_per_note"], info["markov_bits_per_note"])
+        outcome = f"On {info['held_out_pieces']} held-out pieces: {score}."
+    _tell(
+        state="finished" if info["is_finished"] else "stopped",
+        outcome=outcome,
+        curve=info["curve"],
+        markov=info["markov_bits_per_note"],
+    )
+
+
+def _stop_when_input_ends(watcher: Watcher) -> None:
+    pipe = os.dup(0)  # on Windows, no worker can start while its standard input is being read
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        watcher.should_stop = True
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def main(run: Path, folder: Path) -> None:
+    plan = json.loads((run / "run.json").read_bytes())
+    names = {str(run / stored): given for stored, given in plan["files"].items()}
+    reporter, output = Reporter(names), folder / plan["model"]
+    _stop_when_input_ends(reporter)
+    warnings.simplefilter("ignore")
+    warnings.simplefilter("default", MusicWarning)
+    warnings.showwarning = lambda text, *_: reporter.say(str(text))
+    try:
+        model = train(
+            list(names),
+            output=output,
+            texture=plan["texture"],
+            minutes=plan["minutes"],
+            resume=checkpoint_path(output).exists(),
+            watcher=reporter,
+        )
+        _tell_outcome(model)
+    except _Stopped:
+        _tell(state="stopped")
+    except MusicError as error:
+        _tell(state="failed", outcome=str(error))
+    except Exception as error:
+        _tell(state="failed", outcome=f"Training failed ({error!r}). Please report this.")
+        raise
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))
