@@ -1,4 +1,4 @@
-"""How well files are read: odd MIDI files, the share of each folder used, and copies.
+"""How well files are read: odd MIDI files, the share of each folder used, copies, limits.
 
     python benchmarks/reading.py DATA
 
@@ -8,9 +8,13 @@ DATA holds `midi-forms` and any of the other folders named below.
 from __future__ import annotations
 
 import argparse
+import importlib
+import io
 import json
 import random
+import tempfile
 import time
+import zipfile
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -18,6 +22,7 @@ from pathlib import Path
 from musicrnn.analysis.duplicates import Originals, signature
 from musicrnn.analysis.survey import mark_duplicates, survey_file, totals
 from musicrnn.analysis.tidy import read, tidy
+from musicrnn.formats import limits
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
 from musicrnn.piece import STEPS_PER_QUARTER, Piece, Recording, Texture, Track
@@ -112,11 +117,35 @@ def copies_found(folder: Path, texture: Texture) -> None:
     print(f"{folder.name}, {texture}: {sum(found)} of {len(found)} re-saved copies found")
 
 
+def refusals() -> None:
+    """Time the refusal of a file past each limit, music21 being imported already."""
+    importlib.import_module("musicrnn.formats.scores")
+    with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("score.xml", bytes(3 * limits.MAX_FILE_BYTES))
+    header = bytes.fromhex("4d546864 00000006 0000 0001 0060 4d54726b ffffffff")
+    quarter_note = bytes.fromhex("00903c50 60803c40")
+    contents = {
+        "large.mid": header + quarter_note * (limits.MAX_MIDI_BYTES // 4),
+        "long.mid": header + quarter_note * (10 * limits.MAX_QUARTERS),
+        "bomb.mxl": bomb.getvalue(),
+        "notes.xml": b"<note></note>" * 2 * limits.MAX_NOTES,
+        "notes.abc": b"X:1\nK:C\n" + b"CDEF GABc|\n" * (limits.MAX_NOTES // 4),
+        "notes.krn": b"**kern\n" + b"4c\n" * (limits.MAX_NOTES + 1),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in contents.items():
+            (path := Path(folder, name)).write_bytes(content)
+            began = time.process_time()
+            ((row, _),) = survey_file(path)
+            print(f"{name}: {row.status} in {time.process_time() - began:.2f} s, {row.reason}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     midi_forms(data / "midi-forms")
+    refusals()
     checks = [(share_used, name, texture) for name in FOLDERS for texture in ("melody", "full")]
     checks += [(note_for_note, "jsb", "full"), (note_for_note, "nottingham/melody", "melody")]
     checks += [(copies_found, "nottingham/melody/valid", "melody"), (copies_found, "hymns", "full")]

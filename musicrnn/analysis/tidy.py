@@ -104,10 +104,8 @@ def tidy(
         pitched = _distinct(pitched, wanted, mended)
     notes = parts.as_notes(pitched)
     bars = _bars(recording, grid, notes)
-    candidates = [line for line in pitched if line.number in wanted] or pitched[
-        : 1 if is_own else None
-    ]
-    melody = parts.lead(candidates)
+    asked = [line for line in pitched if line.number in wanted]
+    melody = parts.lead(asked or (pitched[:1] if is_own else pitched))
     if texture == "melody":
         kept = [_melody(melody, lines, mended)]
     elif is_own:

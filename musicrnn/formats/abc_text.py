@@ -68,11 +68,10 @@ def simplify(text: str) -> Tune:
     check_notes(sum(_count_notes(line) for line in lines if not _FIELD.fullmatch(line)))
     tune = Tune()
     voice, is_header, has_music, is_over = Voice(), True, False, False
-    for number, line in enumerate(lines):
-        is_over = is_over and not _looks_like_music(line)  # prose may follow a blank line
-        is_over = is_over or (has_music and not line and number > 0)
-        is_field = _FIELD.fullmatch(line)
-        pieces = ["", line] if is_field else _INLINE_FIELD.split(line)
+    for line in lines:
+        # A blank line ends a tune and prose may follow, but people also leave one by mistake.
+        is_over = (has_music and not line) or (is_over and not _looks_like_music(line))
+        pieces = ["", line] if _FIELD.fullmatch(line) else _INLINE_FIELD.split(line)
         for i, piece in enumerate([] if is_over else pieces):
             if i % 2:
                 voice = _read_field(tune, voice, piece[0], piece[2:].strip(), is_header)

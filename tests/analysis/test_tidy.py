@@ -1,10 +1,12 @@
+import functools
 import itertools
 from dataclasses import replace
 
+import midi_builder
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from midi_builder import TUNE, line, recording
+from midi_builder import TUNE, line
 
 from musicrnn.analysis.notes import MAX_CHORD_NOTES
 from musicrnn.analysis.tidy import read, tidy
@@ -25,6 +27,8 @@ from musicrnn.piece import (
     Track,
 )
 
+# As from a score, so that these tests do not hang on where the bar lines are heard.
+recording = functools.partial(midi_builder.recording, from_score=True)
 BASS = [(36, 2), (43, 2)] * 8
 PLAIN = tidy(recording(line())).piece
 
@@ -51,8 +55,14 @@ def test_clean_tune_comes_out_note_for_note_with_nothing_mended():
     assert tidy(recording(line())).mended == ()
 
 
+def test_played_notes_get_their_written_rhythm():
+    short = [replace(n, end_tick=n.end_tick - (n.end_tick - n.start_tick) // 10) for n in line()]
+    notes = tidy(recording(short, from_score=False)).piece.notes
+    assert [note.length_steps for note in notes] == [note.length_steps for note in PLAIN.notes]
+
+
 def test_restruck_pitch_ends_the_earlier_note():
-    tidied = full([PlayedNote(0, 1920, 60), PlayedNote(480, 960, 60)], from_score=True)
+    tidied = full([PlayedNote(0, 1920, 60), PlayedNote(480, 960, 60)])
     assert spans(tidied.piece) == [(0, 24, 60), (24, 24, 60)]
 
 
@@ -80,7 +90,7 @@ def test_file_with_no_pitch_is_refused(notes, cause):
 
 
 def test_long_silence_shrinks_by_whole_bars_and_the_mapping_follows():
-    source = recording(line(start=8) + line(start=4_000_000), from_score=True)
+    source = recording(line(start=8) + line(start=4_000_000))
     tidied = tidy(source)
     assert spans(tidied.piece) == steps(line() + line(start=36))
     for note, ((track, index),) in zip(tidied.piece.notes, tidied.played, strict=True):
@@ -90,7 +100,7 @@ def test_long_silence_shrinks_by_whole_bars_and_the_mapping_follows():
 
 def test_short_silence_stays_and_any_stays_when_asked():
     notes = line() + line(start=40)
-    assert spans(tidy(recording(notes, from_score=True)).piece) == steps(notes)
+    assert spans(tidy(recording(notes)).piece) == steps(notes)
     notes = line(start=8) + line(start=80)
     assert spans(tidy(recording(notes, from_score=True), keep_silences=True).piece) == steps(notes)
 
@@ -100,7 +110,6 @@ def test_meter_and_chord_changed_in_a_silence_still_hold_after_it():
         line() + line(start=430),
         meters=((0, Meter()), (400 * 480, Meter(3, 4))),
         chords=((0, Chord(0)), (403 * 480, Chord(7))),
-        from_score=True,
     )
     piece = tidy(source).piece
     assert piece.meter_changes == ((36 * 24, Meter(3, 4)),)
@@ -131,8 +140,8 @@ def test_unknown_track_is_answered_with_those_there_are():
 def test_four_voices_keep_their_roles_and_unisons_in_any_track_order():
     voices = [
         line(up=12),
-        line([(72, 1), (64, 3)] + [(64, 4)] * 7),
-        line([(55, 4)] * 8),
+        line([(72, 2)] + [(64, 2)] * 15),
+        line([(55, 2)] * 16),
         line(BASS),
     ]
     for order in itertools.permutations(voices):

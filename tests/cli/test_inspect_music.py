@@ -42,7 +42,7 @@ def test_table_gives_reasons_mends_and_totals(folder):
 def test_worker_processes_give_the_same_report(folder, monkeypatch):
     files = sorted(folder.glob("*.mid"))
     alone = inspect(*files, "--json", "--notes")
-    monkeypatch.setattr(survey, "_WORTH_WORKERS_S", 0)
+    monkeypatch.setattr(survey, "reading_s", lambda paths: 1000)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
     assert inspect(*files, "--json", "--notes") == alone
 
