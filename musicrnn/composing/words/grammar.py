@@ -73,9 +73,7 @@ def _listed(slot: str, rng: random.Random) -> str:
 
 def _strange_word(rng: random.Random) -> str:
     """Stand in for all the words that the grammar lacks, by joining halves of two that it has."""
-    if (
-        rng.random() < 0.1
-    ):  # a word may be one slip from a slot's word and have nothing to do with it
+    if rng.random() < 0.06:  # a word can be one slip from a slot's word by chance
         return _typo(_listed(rng.choice(("mood", "instrument", "pace")), rng).split()[0], rng)
     first, second = (next(_expand("<noun>|<verb>|<adjective>", "", rng))[0] for _ in range(2))
     return first[: rng.randint(2, 4)] + second[-rng.randint(2, 5) :]
