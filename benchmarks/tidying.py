@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -126,7 +127,7 @@ def key(data: Path) -> None:
     tunes, arranged = (recordings(data / "nottingham" / n) for n in ("melody", "with-chords"))
     keys = {name: r.keys[0][1] for name, r in arranged.items() if len(r.keys) == 1}
 
-    def found(files: dict[str, Recording], **hidden: object) -> Iterator[bool]:
+    def found(files: dict[str, Recording], **hidden: Any) -> Iterator[bool]:
         for name, true in keys.items():
             heard = tidy(replace(files[name], **hidden)).piece.key
             yield heard.tonic == true.tonic and MODES[heard.mode][2] == MODES[true.mode][2]

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from musicrnn.analysis import accents, key, weights
 from musicrnn.analysis.barlines import COMMON_METERS
@@ -69,7 +70,9 @@ def written_keys(recording: Recording, notes: list[Note], *, has_bass: bool) -> 
     closing = [k for k in KEYS if k.tonic == final and (k.sharps - written.sharps) % 12 == 0]
     if has_bass:
         return [k for k in closing if k.mode != "mixolydian"]  # that one is a half close
-    return list({written, *closing})  # a dance tune may end so as to lead back to its start
+    # A dance tune may end so as to lead back to its start, unless it dwells on that last note.
+    time = np.bincount([n.pitch % 12 for n in notes], [n.length_steps for n in notes], 12)
+    return closing if closing and time[final] > 1.5 * time[written.tonic] else [written, *closing]
 
 
 def examples_of(recording: Recording) -> Iterator[Example]:
@@ -91,7 +94,7 @@ def examples_of(recording: Recording) -> Iterator[Example]:
 def fit(
     forward: Callable[[Floats], Floats],
     backward: Callable[[Floats], Floats],
-    is_right: Floats,
+    is_right: NDArray[np.float32],
     shape: tuple[int, ...],
     decay: float,
 ) -> Floats:
@@ -109,7 +112,7 @@ def fit(
     print(
         f"{len(scores)} examples, {is_right[range(len(scores)), scores.argmax(1)].mean():.1%} right"
     )
-    return table
+    return np.asarray(table)
 
 
 def fit_key(examples: Sequence[Example]) -> Floats:
@@ -137,10 +140,10 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
     ]
     role_at = np.zeros((len(choices), accents.ROLES, len(choices)), np.float32)
     for choice, (meter, line) in enumerate(choices):
-        for after, role in enumerate(accents.roles(meter)):
+        for (after,), role in np.ndenumerate(np.asarray(accents.roles(meter))):
             place = (line + after) % (meter.bar_steps // accents.SIXTEENTH_STEPS)
             role_at[choices.index((meter, place)), role, choice] = 1
-    role_at = role_at.reshape(-1, len(choices))
+    summing = role_at.reshape(-1, len(choices))
 
     folded, is_right, is_rival = [], [], []
     for example in examples:
@@ -153,11 +156,11 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
             is_rival.append([meter in rivals for meter, _ in choices])
     cues, barred = np.vstack(folded), np.where(is_rival, 0, -1e4).astype(np.float32)
     return fit(
-        lambda table: (cues @ table).reshape(len(folded), -1) @ role_at + barred,
-        lambda dscores: cues.T @ (dscores @ role_at.T).reshape(len(cues), -1),
+        lambda table: (cues @ table).reshape(len(folded), -1) @ summing + barred,
+        lambda dscores: cues.T @ (dscores @ summing.T).reshape(len(cues), -1),
         np.array(is_right, np.float32),
         (cues.shape[1], accents.ROLES),
-        decay=2e-3,
+        decay=8e-4,
     )
 
 

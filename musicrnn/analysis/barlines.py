@@ -61,8 +61,8 @@ def find_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]], *, tru
         marks[0] = (line, marks[0][1])
 
     start, meter = marks[0]
-    start = first - (first - start) % meter.bar_steps
-    (_, meter), *changes = _on_bar_lines([(start, meter), *marks[1:]])
+    laid = _on_bar_lines([(first - (first - start) % meter.bar_steps, meter), *marks[1:]])
+    (start, meter), *changes = laid[bisect_right(laid, first, key=lambda mark: mark[0]) - 1 :]
     return Bars(-start, meter, tuple((step - start, m) for step, m in changes), tuple(mended))
 
 

@@ -67,16 +67,25 @@ def written_onsets(onsets: Floats, ends: Floats) -> Ints:
     collides = np.diff(places, prepend=-np.inf) == 0
     choice_nats = np.log(STEPS_PER_QUARTER / _UNITS)[:, None] / 2 + _COLLISION_NATS * collides
 
-    odds, error = _UNIT_ODDS, errors[2]
+    # Each guess tends to confirm itself, so one starts from sixteenths and one from triplets.
+    readings = [_settle(errors, choice_nats, beat, start) for start in (2, 3)]
+    error = min(readings, key=lambda reading: reading[0])[1]
+    return np.maximum.accumulate(np.rint(times - error)).astype(np.int64)[chord]
+
+
+def _settle(errors: Floats, choice_nats: Floats, beat: Ints, start: int) -> tuple[float, Floats]:
+    """Choose cuts and estimate the player by turns. Return the cost and each chord's error."""
+    odds, error = _UNIT_ODDS + 0.2 * (np.arange(len(_UNITS)) == start), errors[start]
     for _ in range(3):
         spread = max(0.3, 1.6 * float(np.median(np.abs(error))))
         # Student's t, as one stray note should not decide how its neighbours are written.
-        nats = 4.5 * np.log1p((errors / spread) ** 2 / 8) + choice_nats
-        by_beat = np.array([np.bincount(beat, row) for row in nats]) - np.log(odds)[:, None]
+        nats = np.log(spread) + 4.5 * np.log1p((errors / spread) ** 2 / 8) + choice_nats
+        by_beat = np.array([np.bincount(beat, row) for row in nats])
+        by_beat -= np.log(odds / odds.sum())[:, None]
         unit = by_beat.argmin(axis=0)
         odds = np.bincount(unit, minlength=len(_UNITS)) + 8 * _UNIT_ODDS
-        error = errors[unit[beat], np.arange(len(times))]
-    return np.maximum.accumulate(np.rint(times - error)).astype(np.int64)[chord]
+        error = errors[unit[beat], np.arange(len(beat))]
+    return float(by_beat.min(axis=0).sum()), error
 
 
 def _chords(onsets: Floats, ends: Floats) -> Ints:
