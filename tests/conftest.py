@@ -17,3 +17,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["MUSICRNN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_configure():
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tests run side by side already

@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def traits(piece: Piece) -> tuple[float, ...]:
     return tuple(round(float(value), 3) for value in values)
 
 
-def _contour(piece: Piece, line: list[Note]) -> list[float]:
+def _contour(piece: Piece, line: list[Note]) -> list[Any]:
     pitches = np.array([note.pitch for note in line])
     moves = np.abs(np.diff(pitches, append=pitches[-1]))
     figures = list(zip(*(pitches[i:].tolist() for i in range(_FIGURE_NOTES)), strict=False))
@@ -91,7 +92,7 @@ def circling(line: list[Note]) -> tuple[int, ...]:
 
 
 def closes(piece: Piece) -> tuple[bool, bool]:
-    """Say whether a piece ends at home, and whether on a note that is long and on a beat.
+    """Say whether a piece ends at home, and whether on a beat and for a quarter note or more.
 
     One line is at home on the tonic. Several are when the tonic is in the bass, under its triad.
     """
@@ -103,11 +104,10 @@ def closes(piece: Piece) -> tuple[bool, bool]:
     final = pitched[-1].onset_steps
     sounding = sorted(n.pitch for n in pitched if n.end_steps > final or n is last)
     degrees = [(pitch - piece.key.tonic) % 12 for pitch in sounding]
-    usual = np.median([b.onset_steps - a.onset_steps for a, b in pairwise(line)] or [0])
-    is_long = last.length_steps >= min(max(2 * usual, meter.beat_steps), meter.bar_steps / 2)
+    is_on_a_beat = (last.onset_steps - bar_line) % meter.beat_steps == 0
     return (
         degrees[0] == 0 and set(degrees) in _TRIADS,
-        bool(is_long) and (last.onset_steps - bar_line) % meter.beat_steps == 0,
+        is_on_a_beat and last.length_steps >= min(meter.bar_steps, STEPS_PER_QUARTER),
     )
 
 

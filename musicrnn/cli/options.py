@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import click
 
 PATH = click.Path(path_type=Path, readable=False)  # the library says what is wrong with a path
 MAX_COUNT = 10_000
+_Function = Callable[..., Any]
+_Decorator = Callable[[_Function], _Function]
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg]
@@ -21,7 +24,7 @@ class _Number(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if re.search(r"[1-9],[0-9]{3}\b", str(value)):
             self.fail(f"{value} could be thousands or a fraction. Write it without the comma.")
-        return click.FLOAT.convert(str(value).replace(",", "."), param, ctx)
+        return click.FLOAT(str(value).replace(",", "."), param, ctx)
 
 
 NUMBER = _Number()
@@ -48,16 +51,16 @@ class Command(click.Command):
                 formatter.write_dl(rows)
 
 
-def option(heading: str, *names: str, **settings: Any) -> Any:
+def option(heading: str, *names: str, **settings: Any) -> _Decorator:
     return click.option(*names, cls=Option, heading=heading, **settings)
 
 
-def output(what: str) -> Any:
+def output(what: str) -> _Decorator:
     text = f"A folder, or a file: {what}. Default: a fresh name in outputs/."
     return option("Output", "-o", "--output", type=PATH, metavar="PATH", help=text)
 
 
-def model(text: str, default: str | None = None) -> Any:
+def model(text: str, default: str | None = None) -> _Decorator:
     return option("Style", "-m", "--model", default=default, metavar="STYLE|FILE", help=text)
 
 
@@ -82,7 +85,7 @@ soundfont = option(
 )  # fmt: skip
 
 
-def chance(command: Any) -> Any:
+def chance(command: _Function) -> _Function:
     """Add the options that steer the sampler."""
     for name, kind, text in (
         ("--max-copy", int, "The most notes in a row shared with a training piece. Default: 20."),

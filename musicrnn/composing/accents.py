@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import replace
 
 from musicrnn.encoding.grammar import Frame
 from musicrnn.piece import Meter, Note
@@ -17,7 +16,8 @@ def accented(notes: Iterable[Note], frame: Frame) -> list[Note]:
     for note in notes:
         onset, meter = frame.measures[bisect_right(frame.bar_lines, note.onset_steps) - 1]
         change = _stress(note.onset_steps - onset, meter) + _MELODY_LIFT * (note.part == 0)
-        result.append(replace(note, velocity=max(1, min(note.velocity + change, 127))))
+        velocity = max(1, min(note.velocity + change, 127))
+        result.append(Note(note.onset_steps, note.length_steps, note.pitch, note.part, velocity))
     return result
 
 

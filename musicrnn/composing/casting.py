@@ -178,7 +178,7 @@ def _register(
         return round(((low + high) / 2 - _middle(voice) - move) / 12), low, high
     if given and not wishes.instrument:
         low, high = min(low, given.low), max(high, given.high)
-    if given:
+    if given and low <= _middle(given) <= high:
         octaves = int((_middle(given) - _middle(voice) - move) / 12 * 1.3)
     else:
 

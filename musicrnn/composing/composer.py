@@ -20,11 +20,12 @@ from musicrnn.composing.outline import Outline, draw_outline
 from musicrnn.composing.plan import Plan, Span
 from musicrnn.composing.sampler import sample_takes
 from musicrnn.composing.take import Take
-from musicrnn.composing.wishes import Controls, Wishes, check_number, read_wishes
+from musicrnn.composing.wishes import LIMITS, Controls, Wishes, read_wishes
 from musicrnn.encoding.vocabulary import BASS, MELODY
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.harmony.accompaniment import accompany
 from musicrnn.model import Model, ModelLike, as_model
+from musicrnn.names.choices import check_number
 from musicrnn.parallel import each
 from musicrnn.piece import Note, Piece
 
@@ -74,7 +75,7 @@ def with_request(request: str, options: dict[str, Any]) -> tuple[dict[str, Any],
 def settle_seed(seed: int | None) -> int:
     if seed is None:
         return secrets.randbelow(1_000_000)
-    check_number("seed", seed)
+    check_number("seed", seed, *LIMITS["seed"])
     return int(seed)
 
 

@@ -45,10 +45,11 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
     middle = sum(wishes.range) / 2 if wishes.range else None
     if primer and not middle:
         middle = float(np.mean([note.pitch for note in primer.piece.top_line()] or [72]))
-    template = casting.draw_template(model, wishes, (key and key.tonic, mode, meter, middle), rng)
+    tonic = key.tonic if key else None
+    template = casting.draw_template(model, wishes, (tonic, mode, meter, middle), rng)
     key = replace(key or template.key, mode=mode or template.key.mode)
     meter = meter or template.meter
-    given = primer and replace(primer.piece, key=key)
+    given = replace(primer.piece, key=key) if primer else None
     if given and (not own or (wishes.meter and wishes.meter != own.meter)):
         given = replace(given, meter=meter, meter_changes=())
     is_new_meter = str(meter) not in model.info["meters"]
@@ -66,7 +67,7 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
     bar_lines = tuple(lines[before : before + bars + 1])
     chords = lay_out(wishes.chords, meter, bars, bar_lines[0]) if wishes.chords else ()
 
-    parts = casting.cast_parts(template, wishes, own and given)
+    parts = casting.cast_parts(template, wishes, given if own else None)
     players = casting.cast_players(model, template, wishes, key, parts, given)
     spans = _spans(wishes, bar_lines, lines[-1])
     _refuse_clashes(wishes, key, bar_lines, measures, chords)

@@ -19,12 +19,12 @@ from musicrnn.composing.around import Stretch, plan_around, ranked_takes, spans_
 from musicrnn.composing.composer import settle_seed
 from musicrnn.composing.form import cut
 from musicrnn.composing.plan import Keep, Plan
-from musicrnn.composing.wishes import Controls, check_number, read_wishes
+from musicrnn.composing.wishes import LIMITS, Controls, read_wishes
 from musicrnn.encoding.vocabulary import MELODY
 from musicrnn.errors import OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.names.choices import choose, plain
+from musicrnn.names.choices import check_number, choose, plain
 from musicrnn.piece import Meter, Note, Piece, PlayedNote, Recording
 
 TAKES = 24
@@ -86,7 +86,7 @@ def rework_tidied(
         stretches = [whole]
     else:
         vary = vary if vary is not None else _DEFAULT_VARY if bars is None else 1.0
-        check_number("vary", vary)
+        check_number("vary", vary, *LIMITS["vary"])
         stretches = _varied(piece, whole, vary, kept, rng)
     if not stretches:
         return tidied.recording
@@ -128,7 +128,7 @@ def _stretch(tidied: Tidied, bars: str | int | tuple[int, int]) -> Stretch:
     (first, last), lines = parse_bars(bars), file_bar_lines(tidied.recording)
     if last >= len(lines):
         raise OptionError(f"--bars {first}-{last}: the file has only {len(lines) - 1} bars.")
-    edges = []
+    edges: list[int] = []
     for tick in lines[first - 1], lines[last]:
         step = tidied.step_at(tick)
         # Where the beat is off the file's bar lines, stay inside them, on a sixteenth note.
@@ -160,7 +160,8 @@ def _varied(
         raise OptionError("--bars: the melody has no notes there to vary or to keep.")
     following = {a.onset_steps: b.onset_steps for a, b in pairwise(line)}
     units = [list(notes) for _, notes in groupby(chosen, unit)]
-    stretches, left = [], share * len(chosen)
+    stretches: list[Stretch] = []
+    left = share * len(chosen)
     for notes in (units[i] for i in rng.permutation(len(units))):
         is_fixed = keep == "pitches" and len(notes) == 1
         if share and not is_fixed and (left >= len(notes) / 2 or not stretches):
@@ -202,7 +203,8 @@ def _is_new(plan: Plan, note: Note) -> bool:
 
 def _replaced(tidied: Tidied, plan: Plan, new: Sequence[Note]) -> Recording:
     """Take the old notes out of the user's tracks, and put the new ones where they were."""
-    recording, gone = tidied.recording, set()
+    recording = tidied.recording
+    gone: set[tuple[int, int]] = set()
     sources: dict[int, list[tuple[int, int, PlayedNote]]] = defaultdict(list)
     for note, origins in zip(tidied.piece.notes, tidied.played, strict=True):
         track, index = origins[0]

@@ -46,6 +46,7 @@ class Take:
         self.moves = bytearray()
         self.circling = [0] * len(plan.circling)
         self.echoes = 0
+        self.rested_until = -1  # within a bar, one rest does not follow another
         self.join_nats = 0.0
         self.failed = False
 
@@ -176,7 +177,7 @@ class Take:
             return True
         if self._is_closing():
             return self._has_closed() or not player.is_pitched
-        if cursor.role == MELODY and cursor.now == self.plan.downbeat:
+        if cursor.role == MELODY and cursor.now in (self.plan.downbeat, self.rested_until):
             return False
         return cursor.bar - self.last_bar[cursor.role] <= player.rest_bars + 1
 
@@ -186,7 +187,7 @@ class Take:
             return True
         bar_start, bar_end = self.plan.frame.bar_lines[cursor.bar : cursor.bar + 2]
         ends_bar = cursor.now + steps == bar_end
-        if cursor.role == MELODY and self.last_bar[MELODY] < cursor.bar:
+        if cursor.role == MELODY and cursor.now == bar_start:
             is_pickup_bar = self.plan.has_pickup and bar_start == 0
             return not ends_bar or not (is_pickup_bar or self.players[MELODY].rest_bars == 0)
         return True
@@ -223,8 +224,12 @@ class Take:
                 self._extend_melody(token)
             self.last_bar[cursor.role] = cursor.bar
         elif token == REST and self.wanted == FREE and self._has_closed():
-            self._hold()
+            self._finish()
+        was_melody_rest = cursor.is_rest and cursor.role == MELODY and self.wanted == FREE
+        bar_end = self.plan.frame.bar_lines[cursor.bar + 1]
         self.tracker.advance(token)
+        if was_melody_rest and cursor.clocks[MELODY] < bar_end:
+            self.rested_until = cursor.clocks[MELODY]
 
     def _extend_melody(self, token: int) -> None:
         if self.wanted >= 0 and not self.span.is_supplied and self._copies(token):
@@ -237,12 +242,14 @@ class Take:
         self.melody[self.cursor.now] = token
         self.line.append(token)
 
-    def _hold(self) -> None:
-        """Let a part's last notes sound through its final rest, so that all end together."""
+    def _finish(self) -> None:
+        """Rest to the end. In a loop, and among other parts, the last notes sound through it."""
         cursor = self.cursor
         end = self.plan.frame.bar_lines[cursor.bar + 1]
+        self.scripts[cursor.role].extend(length_tokens(end - cursor.now))
+        if not (cursor.is_full or self.plan.wishes.loop):
+            return
         for i in range(bisect_left(cursor.sounds, (self.plan.closing_bar,)), len(cursor.sounds)):
             sound = cursor.sounds[i]
             if sound.role == cursor.role and sound.onset + sound.length == cursor.now:
                 cursor.sounds[i] = sound._replace(length=end - sound.onset)
-        self.scripts[cursor.role].extend(length_tokens(end - cursor.now))

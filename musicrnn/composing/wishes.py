@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,7 +12,7 @@ from musicrnn.analysis.fingerprints import WINDOW_NOTES
 from musicrnn.encoding.tokens import melody_of
 from musicrnn.errors import OptionError
 from musicrnn.harmony.accompaniment import PATTERNS
-from musicrnn.names.choices import choose, squeeze, suggestion
+from musicrnn.names.choices import check_number, choose, squeeze, suggestion
 from musicrnn.names.chords import parse_progression
 from musicrnn.names.instruments import parse_instrument
 from musicrnn.names.notes import parse_form, parse_notes
@@ -21,19 +20,18 @@ from musicrnn.names.theory import SCALES, parse_key, parse_meter, parse_range
 from musicrnn.piece import MODES, Chord, Key, Meter, Piece, Texture
 
 MAX_BARS = 1024
-LIMITS = {
+LIMITS: dict[str, tuple[float, float]] = {
     "bars": (1, MAX_BARS),
-    "seconds": (1, 7200),
-    "tempo": (20, 400),
+    "seconds": (1.0, 7200),
+    "tempo": (20.0, 400),
     "density": (0.1, 4),
-    "temperature": (0, 5),
-    "rhythm_temperature": (0, 5),
+    "temperature": (0.0, 5),
+    "rhythm_temperature": (0.0, 5),
     "top_p": (0.01, 1),
     "max_copy": (WINDOW_NOTES, 100_000),
     "seed": (0, 2**64),
-    "vary": (0, 1),
+    "vary": (0.0, 1),
 }
-_WHOLE = ("bars", "max_copy", "seed")
 
 
 class Controls(TypedDict, total=False):
@@ -89,22 +87,10 @@ class Wishes:
     accompany: str | None = None
     primer: Primer | None = None
     drop_primer: bool = False
-    temperature: float = 1.0
+    temperature: float = 0.9
     rhythm_temperature: float | None = None
     top_p: float = 1.0
     max_copy: int = 20
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def check_number(name: str, value: Any) -> None:
-    low, high = LIMITS[name]
-    kind: Any = Integral if name in _WHOLE else Real
-    if not (isinstance(value, kind) and low <= value <= high):
-        what = "a whole number" if name in _WHOLE else "a number"
-        raise OptionError(f"{flag(name)} {value}: give {what} from {low} to {high:,}.")
 
 
 def read_wishes(controls: Controls, texture: Texture) -> Wishes:
@@ -123,7 +109,7 @@ def read_wishes(controls: Controls, texture: Texture) -> Wishes:
         if name not in Controls.__annotations__:
             raise OptionError(f"{name}: not a control.{suggestion(name, Controls.__annotations__)}")
         if name in LIMITS:
-            check_number(name, value)
+            check_number(name, value, *LIMITS[name])
         elif name in readers:
             values[name] = readers[name](value)
     if "key" in values:

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from musicrnn.encoding.grammar import Cursor, Frame, Sound
-from musicrnn.encoding.recall import BARS_AGO, Echoes, LongestMatch
+from musicrnn.encoding.recall import BARS_AGO, LONGEST_MATCH, Echoes, LongestMatch
 from musicrnn.encoding.tokens import encode
 from musicrnn.encoding.vocabulary import (
     DRUMS,
@@ -56,7 +56,7 @@ COLUMNS: dict[Texture, tuple[str, ...]] = {
 
 _QUALITIES = {quality: i for i, quality in enumerate(CHORD_QUALITIES)}
 # A match's length, or a run of right guesses, on a scale of 1 to 10.
-_GRADES = [bisect_right((0, 1, 2, 3, 4, 6, 9, 14, 24, 48), run) for run in range(49)]
+_GRADES = [bisect_right((0, 1, 2, 3, 4, 6, 9, 14, 24, 48), run) for run in range(LONGEST_MATCH + 1)]
 _ANY_PITCH = 0
 _NO_STEP = 64  # the middle of the symbols that stand for moves along the scale
 
@@ -97,7 +97,8 @@ class Tracker:
         self.ringing: list[list[Sound]] = [[] for _ in self.lines]  # what may still sound
         self.is_pickup = True  # until a note starts at time zero
         self.in_turn = 0
-        self.place_time, self.place = -1, (0,)
+        self.place_time = -1
+        self.place: tuple[int, ...] = ()
 
     def row(self) -> bytearray:
         cursor = self.cursor
@@ -149,16 +150,16 @@ class Tracker:
         if shape < LENGTH:
             shape = self.pitch_of.get(self.degree_of[line.pitch] + shape - _NO_STEP, NOTHING)
         self.by_bar = by_bar
-        guesses = [match, shape, NOTHING if rhythm == _ANY_PITCH else rhythm, *by_bar]
-        grades = [
-            _GRADES[line.match.length], _GRADES[line.shape.length], _GRADES[line.rhythm.length],
-            *[_GRADES[run] for run in line.runs],
-            1 + int(share * 9.99), 1 + int(second_share * 9.99),
-        ]  # fmt: skip
-        return guesses + [
-            0 if guess == NOTHING else grade * 2 - (guess == match)
-            for guess, grade in zip(guesses, grades, strict=True)
-        ]
+        row = [match, shape, NOTHING if rhythm == _ANY_PITCH else rhythm, *by_bar]
+        runs = line.match.length, line.shape.length, line.rhythm.length, *line.runs
+        grades = (
+            *map(_GRADES.__getitem__, runs),
+            1 + int(share * 9.99),
+            1 + int(second_share * 9.99),
+        )
+        for i, grade in enumerate(grades):
+            row.append(0 if row[i] == NOTHING else grade * 2 - (row[i] == match))
+        return row
 
     def _voices(self, line: _Line) -> list[int]:
         """Return what the other parts are doing, as the part whose turn it is hears them."""
@@ -215,10 +216,8 @@ class Tracker:
         else:
             line.shape.add(token)
             line.rhythm.add(token)
-        line.runs = [
-            (run + (run < 48)) * (guess == token)
-            for run, guess in zip(line.runs, self.by_bar, strict=False)
-        ]
+        for i, run in enumerate(line.runs):
+            line.runs[i] = run + (run < LONGEST_MATCH) if self.by_bar[i] == token else 0
         self.echoes.add(token, self.cursor.bar)
         self.in_turn += 1
 

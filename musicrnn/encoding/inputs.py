@@ -42,7 +42,11 @@ _NOWHERE = TOKENS + 12  # a hint may point at a token, at one of 12 pitch classe
 _PITCH_CLASSES = (np.arange(TOKENS) % 12 == np.arange(12)[:, None]) & _IS_PITCH[:TOKENS]
 _KIND_SIZES = np.diff([*KIND_STARTS, TOKENS])
 _RANK_IN_KIND = (np.arange(TOKENS) - np.repeat(KIND_STARTS, _KIND_SIZES)).astype(np.uint8)
-_CHORDS = [(), *([(root + i) % 12 for i in q] for q in CHORD_QUALITIES.values() for root in range(12))]  # fmt: skip
+_CHORDS = [[]] + [
+    [(root + interval) % 12 for interval in intervals]
+    for intervals in CHORD_QUALITIES.values()
+    for root in range(12)
+]
 
 
 def _table(function: Callable[[int], int]) -> Array:

@@ -12,7 +12,6 @@ SHORTEST_MATCH, LONGEST_MATCH = 2, 48
 SEARCHED_TOKENS = 4096  # looking no further back keeps the time per token constant
 BARS_AGO = (1, 2, 4, 8)
 ECHO_BARS = 32
-ECHO_MEMORY = 0.85
 
 
 class LongestMatch:
@@ -21,28 +20,36 @@ class LongestMatch:
     def __init__(self) -> None:
         self.history = bytearray()
         self.length = 0
+        self.after = 0  # where in the history the match ends, and the guess is
         self.guess = NOTHING
 
     def add(self, symbol: int) -> None:
         history = self.history
         history.append(symbol)
-        end = len(history) - 1
-        start = end - SEARCHED_TOKENS if end > SEARCHED_TOKENS else 0
-        length = self.length + 1 if self.length < LONGEST_MATCH else LONGEST_MATCH
-        while length >= SHORTEST_MATCH:  # a match grows by one symbol at most
-            at = history.rfind(history[-length:], start, end)
-            if at >= 0:
-                self.length, self.guess = length, history[at + length]
+        if symbol == self.guess:  # the match goes on, and no other can be longer
+            self.length += self.length < LONGEST_MATCH
+            self.after += 1
+        else:
+            self._search()
+        self.guess = history[self.after] if self.length else NOTHING
+
+    def _search(self) -> None:
+        """Try ever longer endings. Each can only lie at or before the place of the last."""
+        history, longest = self.history, min(max(self.length + 1, SHORTEST_MATCH), LONGEST_MATCH)
+        self.length, self.after = 0, len(history) - 1
+        start = max(self.after - SEARCHED_TOKENS, 0)
+        for length in range(SHORTEST_MATCH, longest + 1):
+            at = history.rfind(history[-length:], start, self.after)
+            if at < 0:
                 return
-            length -= 1
-        self.length, self.guess = SHORTEST_MATCH - 1, NOTHING
+            self.length, self.after = length, at + length
 
 
 class Echoes:
     """Remembers the token at each place in every bar, and which earlier bar is being echoed.
 
-    `agreement[n]` is the running share of tokens that equal those n bars before. Unlike a match,
-    it survives a changed note, and it carries over from one part to the others.
+    `agreement[n]` is the running share of tokens that equal those n bars before, in which a miss
+    counts double. Unlike a match it survives a changed note, and carries over from part to part.
     """
 
     def __init__(self) -> None:
@@ -65,15 +72,16 @@ class Echoes:
                 best, best_share = token, share
             elif share >= second_share and token != best:
                 second, second_share = token, share
-        ago = [heard.get(bar - bars, NOTHING) for bars in BARS_AGO]
-        return [*ago, best, second], best_share, second_share
+        guesses = [heard.get(bar - bars, NOTHING) for bars in BARS_AGO]
+        guesses += best, second
+        return guesses, best_share, second_share
 
     def add(self, token: int, bar: int) -> None:
         """Record the token that came at the place last asked about."""
         agreement = self.agreement
         for earlier, heard in self.here.items():
-            if heard == token:
-                agreement[bar - earlier] = agreement[bar - earlier] * ECHO_MEMORY + 1 - ECHO_MEMORY
-            else:
-                agreement[bar - earlier] *= ECHO_MEMORY**2
+            lag = bar - earlier
+            agreement[lag] = (
+                agreement[lag] * 0.85 + 0.15 if heard == token else agreement[lag] * 0.7
+            )
         self.here[bar] = token

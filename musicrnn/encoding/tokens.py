@@ -61,7 +61,7 @@ def turns(sounds: Sequence[Sound], frame: Frame, start: int, end: int) -> Iterat
     """Yield the turns in which one part plays `sounds`, in order of onset, from start to end."""
     chords = [list(chord) for _, chord in groupby(sounds, key=lambda sound: sound.onset)]
     levels = _levels(sounds, frame) if frame.texture == "full" else {}
-    now, level = start, None
+    now, level = start, -1
     # A melody has no RING, so its last note takes the clock past `end` if it lasts that long.
     last_wait_until = end if frame.texture == "full" else frame.bar_lines[-1]
     for i, chord in enumerate(chords):

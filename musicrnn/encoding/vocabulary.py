@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from musicrnn.piece import MAX_PITCHED_PARTS, Key, Part
 
-LENGTHS = (*range(1, 25), 30, 32, 36, 42, 48, 54, 60, 66, 72, 78, 84, 90, 96, 108, 120, 144, 168, 192)  # fmt: skip
+LENGTHS = (*range(1, 25), 30, 32, *range(36, 97, 6), 108, 120, 144, 168, 192)
 VELOCITIES = (16, 32, 48, 64, 80, 96, 112, 127)
 MAX_CHORD = 12  # notes that start together in one part
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
 
 from musicrnn.errors import OptionError
 
@@ -35,3 +37,13 @@ def choose(text: str, names: Iterable[str], option: str, what: str) -> str:
         return known[squeeze(text)]
     hint = suggestion(text, known.values())
     raise OptionError(f'{option} "{text}": not {what}.{hint} Try {", ".join(known.values())}.')
+
+
+def check_number(name: str, value: Any, low: float, high: float) -> None:
+    """Refuse a keyword argument outside its limits, or with a fraction if `low` is an int."""
+    kind: Any = Integral if isinstance(low, int) else Real
+    if not (isinstance(value, kind) and low <= value <= high):
+        what = "a whole number" if kind is Integral else "a number"
+        shown = f"{value:g}" if isinstance(value, float) else repr(value)
+        option = "--" + name.replace("_", "-")
+        raise OptionError(f"{option} {shown}: give {what} from {low:g} to {high:,}.")

@@ -47,6 +47,7 @@ def parse_form(text: str) -> tuple[str, ...]:
     labels = re.findall(r"[A-Z]'*", spelled)
     if not 1 <= len(labels) <= MAX_SECTIONS or "".join(labels) != re.sub(r"[ ,|/-]", "", spelled):
         raise OptionError(
-            f'--form "{text}": not a form of up to {MAX_SECTIONS} sections. Try AABA or "A A\' B A".'
+            f'--form "{text}": not a form of up to {MAX_SECTIONS} sections.'
+            """ Try AABA or "A A' B A"."""
         )
     return tuple(labels)

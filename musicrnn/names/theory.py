@@ -68,7 +68,9 @@ def parse_pitch(text: str, option: str) -> int:
     """Read `C4` (60), `f#5`, `Bb3` or a MIDI number."""
     text = plain(text)
     pitch = int(text) if re.fullmatch(r"[0-9]{1,3}", text) else -1
-    if match := re.fullmatch(_NOTE + r" ?(-1|[0-9])", text, re.IGNORECASE | re.ASCII):
+    if match := re.fullmatch(
+        r"([A-G]) ?(#|b|sharp|flat|) ?(-[12]|[0-9])", text, re.IGNORECASE | re.ASCII
+    ):
         natural = _fifths(match[1], "") * 7 % 12
         pitch = natural + _ACCIDENTALS[match[2].lower()] + 12 * (int(match[3]) + 1)
     if not 0 <= pitch <= 127:

@@ -75,7 +75,7 @@ class Cell(ABC):
         T, B, D = x.shape
         self.x, self.Wh_mask = x, Wh_mask
         self.Wh = self.weights["Wh"] if Wh_mask is None else self.weights["Wh"] * Wh_mask
-        self.resets = {t: starts[t] for t in starts.any(axis=1).nonzero()[0].tolist()}
+        self.resets = {t: starts[t] for t in set(starts.nonzero()[0].tolist())}
         self.h = self._buffer("h", T, B, self.hidden)
         self.h_before = self._buffer("h_before", T, B, self.hidden)
         z = self._buffer("z", self.GATES, T * B, self.hidden)

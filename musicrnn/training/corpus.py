@@ -71,7 +71,7 @@ def read_corpus(
             mapped = np.asarray(np.memmap(spool, np.uint8, "r", shape=shape) if ends[-1] else ())
     except OSError as error:
         raise MusicError(f"{tempfile.gettempdir()}: {error.strerror}. Free some space.") from error
-    report = mark_duplicates(report, [tune and tune.signature for tune in kept])
+    report = mark_duplicates(report, [tune.signature if tune else None for tune in kept])
     read = [(row, tune) for row, tune in zip(report, kept, strict=True) if tune]
     tunes = [
         replace(tune, row=row, rows=mapped[start:end])
@@ -126,7 +126,7 @@ def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, Tune | None]]:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in record["row"].items()
         }
-        row = Row(**fields | {"path": str(path)})
+        row = replace(Row(**fields), path=str(path))
         if "profile" not in record:
             yield row, None
             continue

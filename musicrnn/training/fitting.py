@@ -66,6 +66,8 @@ def _train(model: Model, trainer: Trainer, output: Path | None, watcher: Watcher
     def checkpoint() -> None:
         if output:
             trainer.gather_state()
+            if not run.curve:  # nothing has been scored yet, so the latest weights are the best
+                run.best_weights = run.weights.copy()
             _take_best(model, run)
             save_checkpoint(checkpoint_path(output), model, run)
 
@@ -94,12 +96,15 @@ def _take_best(model: Model, run: Run) -> None:
 
 
 def _salvage(model: Model, run: Run, output: Path | None) -> str:
-    if not (output and run.curve):
+    """Save what a broken run has achieved, and say where it is."""
+    if not output:
         return ""
+    kept = " Go on from the last checkpoint with --resume." * checkpoint_path(output).exists()
+    if not run.curve:
+        return kept
     _take_best(model, run)
     model.save(output)
-    cure = ", and --resume goes on from the last checkpoint" * checkpoint_path(output).exists()
-    return f" The best model so far is in {output}{cure}."
+    return f" The best model so far is in {output}.{kept}"
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from musicrnn.nn.network import Size
@@ -29,4 +29,4 @@ class Settings:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Settings:
-        return cls(**values | {"size": Size(**values["size"])})
+        return replace(cls(**values), size=Size(**values["size"]))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from musicrnn.encoding.inputs import layout
 from musicrnn.errors import OptionError
 from musicrnn.model import STYLES, Model, load_model
-from musicrnn.names.choices import choose
+from musicrnn.names.choices import check_number, choose
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.network import Size
 from musicrnn.nn.parameters import Array
@@ -53,10 +52,8 @@ class Choices:
         if self.cell is not None:
             object.__setattr__(self, "cell", choose(self.cell, CELLS, "--cell", "a cell"))
         for name, (low, high) in _LIMITS.items():
-            value, kind = getattr(self, name), Real if name == "minutes" else Integral
-            if value is not None and not (isinstance(value, kind) and low <= value <= high):
-                what = "a number" if name == "minutes" else "a whole number"
-                raise OptionError(f"--{name} {value}: give {what} from {low} to {high:,}.")
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), low, high)
 
     @property
     def size(self) -> dict[str, Any]:

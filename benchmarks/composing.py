@@ -1,0 +1,125 @@
+"""How reworked bars join what follows, how melodies fit given chords, and small folders.
+
+python benchmarks/composing.py DATA/nottingham [--only join|chords|jigs]
+"""
+
+from __future__ import annotations
+
+import argparse
+import warnings
+from bisect import bisect_right
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import musicrnn
+from musicrnn.analysis.chords import label_chords
+from musicrnn.analysis.tidy import tidy
+from musicrnn.composing.rework import TAKES, rework_tidied
+from musicrnn.encoding.context import context_rows
+from musicrnn.formats.sources import as_recording
+from musicrnn.piece import Piece
+from musicrnn.training.markov import count_ngrams, markov_nats
+
+TUNES = 80
+
+
+def joins(folder: Path) -> None:
+    """Rework bars 5 to 8. One take is plain continuation, as nothing then looks ahead.
+
+    The judge is not the network that chose the take: it is the leap over the join, and the bits
+    that a Markov model of the training tunes spends on the first two notes after it.
+    """
+    model, paths = musicrnn.load_model("folk"), sorted((folder / "valid").glob("*.mid"))[:TUNES]
+    training = sorted((folder / "train").glob("*.mid"))[::2]
+    counts = count_ngrams(context_rows(musicrnn.read(path)[0], "melody") for path in training)
+
+    def join(piece: Piece, key: musicrnn.Key) -> tuple[float, float]:
+        after = bisect_right([n.onset_steps for n in piece.notes], piece.measures[8][0] - 1)
+        around = piece.notes[after - 3 : after + 2]
+        first = around[0].onset_steps
+        notes = [replace(note, onset_steps=note.onset_steps - first) for note in around]
+        rows = context_rows(Piece(tuple(notes), key, musicrnn.Meter(64, 4)), "melody")
+        starts = np.flatnonzero(rows[:, 0] < 128)
+        nats = markov_nats(counts, [rows[: starts[4] + 1]]) - markov_nats(
+            counts, [rows[: starts[3]]]
+        )
+        return abs(around[3].pitch - around[2].pitch), nats / np.log(2)
+
+    results = {"the real bars": [], "plain continuation": [], "rework": []}
+    for seed, path in enumerate(paths):
+        tidied = tidy(as_recording(path), keep_silences=True)
+        if tidied.piece.bars >= 12:
+            results["the real bars"].append(join(tidied.piece, tidied.piece.key))
+            for name, takes in ("plain continuation", 1), ("rework", TAKES):
+                new = rework_tidied(model, tidied, "5-8", None, None, {}, seed, takes)
+                piece = tidy(replace(new, from_score=True), keep_silences=True).piece
+                results[name].append(join(piece, tidied.piece.key))
+    for name, values in results.items():
+        leap, bits = np.mean(values, axis=0)
+        print(f"{name:20} leap {leap:.2f} semitones, {bits:.2f} bits ({len(values)} tunes)")
+
+
+def chord_tones(piece: Piece) -> list[bool]:
+    """For each melody note that starts on a strong beat, say whether it is in its chord."""
+    onsets, meter = [onset for onset, _ in piece.chords], piece.meter
+    strong = meter.bar_steps // 2 if meter.numerator in (2, 4, 6, 12) else meter.bar_steps
+    return [
+        note.pitch % 12 in piece.chords[bisect_right(onsets, note.onset_steps) - 1][1].pitch_classes
+        for note in piece.top_line()
+        if note.onset_steps % strong == 0 and note.onset_steps >= onsets[0]
+    ]
+
+
+def over_chords(folder: Path) -> None:
+    """Compose over the chords of real tunes, read from their chord tracks, in their key and meter."""
+    model, real, ours = musicrnn.load_model("folk"), [], []
+    for seed, path in enumerate(sorted(folder.glob("*.mid"))[: 2 * TUNES]):
+        [piece] = musicrnn.read(path, texture="full", track="1")
+        if len(piece.parts) < 2 or piece.meter_changes:
+            continue
+        chords = label_chords(replace(piece, notes=tuple(n for n in piece.notes if n.part)))
+        piece, onsets = replace(piece, chords=chords), [onset for onset, _ in chords]
+        bars = [
+            " ".join(
+                chords[max(bisect_right(onsets, start + beat) - 1, 0)][1].symbol(piece.key)
+                for beat in range(0, meter.bar_steps, meter.beat_steps)
+            )
+            for start, meter in piece.measures[piece.has_pickup :][:16]
+        ]
+        controls = {"key": piece.key, "meter": piece.meter, "bars": len(bars)}
+        ours += chord_tones(musicrnn.compose(model, chords=" | ".join(bars), seed=seed, **controls))
+        real += chord_tones(piece)
+    print(f"chord tones on strong beats: composed {np.mean(ours):.3f}, real {np.mean(real):.3f}")
+
+
+def jigs(folder: Path) -> None:
+    """Learn from 20 jigs for a minute at most, and score the validation set's jigs."""
+    train, valid = (sorted((folder / half).glob("jigs*.mid")) for half in ("train", "valid"))
+    twenty = train[:: len(train) // 20][:20]
+    models = {
+        "folk alone": "folk",
+        "from scratch": musicrnn.train(twenty, base="scratch", minutes=1),
+        "fine-tuned": musicrnn.train(twenty, minutes=1),
+    }
+    for name, model in models.items():
+        print(f"{name:14}{musicrnn.evaluate(valid, model=model).bits_per_note:.3f} bits per note")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=["join", "chords", "jigs"])
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", musicrnn.MusicWarning)
+    if args.only in (None, "join"):
+        joins(args.folder / "melody")
+    if args.only in (None, "chords"):
+        over_chords(args.folder / "with-chords" / "valid")
+    if args.only in (None, "jigs"):
+        jigs(args.folder / "melody")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,214 @@
+"""Training speed against PyTorch and against the machine's limit, and how fast `compose` is.
+
+python benchmarks/speed.py DATA/nottingham/melody
+
+Needs `pip install torch==2.13.0`. Run it on an idle machine, with no OPENBLAS_ variable set.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch_peer import Peer, in_torch_layout
+
+from musicrnn.encoding.inputs import TARGET, layout
+from musicrnn.nn.layers import Dropout
+from musicrnn.nn.network import Network, Size
+from musicrnn.nn.optimiser import AdamW, clip, schedule
+from musicrnn.nn.parameters import Array
+from musicrnn.training.batches import Lanes, side_by_side
+from musicrnn.training.corpus import read_corpus
+from musicrnn.training.evaluation import bits_per_note, count_notes
+from musicrnn.training.loop import Run, Trainer
+from musicrnn.training.settings import Settings
+from musicrnn.training.sizing import Choices, fit_settings
+from musicrnn.training.workers import local_team
+
+CORES = os.cpu_count() or 1
+ROUNDS, STEPS = 7, 20
+
+
+def new_network(settings: Settings) -> Network:
+    network = layout("melody", settings.plain).network(settings.size)
+    network.parameters.randomise(np.random.default_rng(0))
+    return network
+
+
+def check_agreement(settings: Settings, pieces: list[Array]) -> None:
+    """Compare logits, loss and every gradient at each of ten optimiser steps, then the weights."""
+    settings, lanes = replace(settings, dropout=0), Lanes(pieces, settings.batch, 0)
+    network, layers = new_network(settings), settings.size.layers
+    peer, state = Peer(network, settings), network.zero_state(settings.batch)
+    optimiser, worst = AdamW(network.parameters, settings.weight_decay), {}
+
+    def compare(what: str, ours: Array, theirs: Array) -> None:
+        error = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
+        worst[what] = max(worst.get(what, 0), error)
+
+    for _ in range(10):
+        rows = lanes.next_window(settings.window)
+        window = layout("melody").window(rows)
+        window.starts[...] = False
+        targets, before, allowed = rows[..., TARGET], peer.state, window.allowed.ravel()
+        logits = network.forward(window, state.copy())
+        compare("logits", logits.ravel()[allowed], peer(window).detach().numpy().ravel()[allowed])
+        peer.state, weights = before, np.full(targets.shape, 1 / targets.size, np.float32)
+        loss = network.learn(window, targets, weights, state, Dropout())
+        compare("loss", np.array(loss), np.array(peer.learn(window, targets)))
+        for name, grad in in_torch_layout(network.parameters.grads, layers).items():
+            compare("gradients", grad, peer.get_parameter(name).grad.numpy())
+        clip(network.parameters.grad_vector, settings.clip)
+        optimiser.step(1e-3)
+        peer.update(1e-3)
+    for name, weight in in_torch_layout(network.parameters.weights, layers).items():
+        compare("weights", weight, peer.get_parameter(name).detach().numpy())
+    print("  relative difference:", ", ".join(f"{k} {v:.0e}" for k, v in worst.items()))
+    assert max(worst.values()) < 1e-3
+
+
+def seconds(work: Callable[[], object], times: int = 1) -> float:
+    began = time.perf_counter()
+    for _ in range(times):
+        work()
+    return (time.perf_counter() - began) / times
+
+
+def matmul_rate() -> float:
+    """Return the most floating-point operations a second that large products reach."""
+    a, out = np.ones((2, 2048, 2048), np.float32)
+    with threadpool_limits(CORES):
+        return 2 * 2048**3 / min(seconds(lambda: np.matmul(a, a.copy(), out=out)) for _ in range(8))
+
+
+def throughput(settings: Settings, pieces: list[Array]) -> None:
+    """Time whole steps, from cutting the batch to the update, taking the contenders in turn."""
+    network, lanes = new_network(settings), Lanes(pieces, settings.batch, 0)
+    peer, rate = Peer(network, settings), matmul_rate()
+
+    def torch_step(threads: int) -> None:
+        torch.set_num_threads(threads)
+        rows = lanes.next_window(settings.window)
+        peer.learn(layout("melody").window(rows), rows[..., TARGET])
+        peer.update(1e-3)
+
+    with ExitStack() as stack:
+        steps = {}
+        for n in sorted({1, CORES}):
+            run = Run.new(settings)
+            trainer = Trainer(run, pieces, [], stack.enter_context(local_team(n, len(run.weights))))
+            steps["musicrnn", n] = lambda trainer=trainer: trainer.step(1e-3)
+            steps["PyTorch", n] = lambda n=n: torch_step(n)
+        times = {name: [] for name in steps}
+        for _ in range(ROUNDS):
+            for name, step in steps.items():
+                seconds(step, 3)
+                times[name].append(seconds(step, STEPS))
+    speeds = {k: settings.batch * settings.window / statistics.median(t) for k, t in times.items()}
+    for (name, n), speed in speeds.items():
+        print(f"  {name:9} on {n} core(s): {speed:7,.0f} tokens/s")
+    ours, theirs = (max(speeds[name, n] for n in (1, CORES)) for name in ("musicrnn", "PyTorch"))
+    multiplied = (w.size for name, w in network.parameters.weights.items() if ".W" in name)
+    limit = rate / (6 * sum(multiplied))  # a multiply and an add, once forward and twice back
+    print(f"  against PyTorch {ours / theirs:.2f}")
+    print(
+        f"  against the limit of {limit:,.0f} tokens/s ({rate / 1e9:.0f} GFLOP/s) {ours / limit:.2f}"
+    )
+    print(f"  {CORES} cores against one {speeds['musicrnn', CORES] / speeds['musicrnn', 1]:.2f}")
+
+
+def plain_torch_best(
+    settings: Settings, train: list[Array], valid: list[Array]
+) -> tuple[float, float]:
+    """Return a character LSTM's best bits per note in 12 epochs, and the training time to it."""
+    settings, inputs = replace(settings, plain=True), layout("melody", True)
+    peer, lanes = Peer(new_network(settings), settings), Lanes(train, settings.batch, 0)
+    per_epoch = sum(map(len, train)) // (settings.batch * settings.window)
+    torch.set_num_threads(CORES)
+    spent, results, valid = 0.0, [], sorted(valid, key=len, reverse=True)
+    for epoch in range(12):
+        began = time.perf_counter()
+        for step in range(per_epoch):
+            rows = lanes.next_window(settings.window)
+            peer.learn(inputs.window(rows), rows[..., TARGET])
+            peer.update(settings.learning_rate * schedule((epoch + step / per_epoch) / 12))
+        spent += time.perf_counter() - began
+        state, nats = peer.eval().state, 0.0
+        for first in range(0, len(valid), 32):
+            batch, peer.state = valid[first : first + 32], None
+            [rows] = side_by_side(batch, len(batch[0]))
+            with torch.no_grad():
+                log_p = peer(inputs.window(rows)).log_softmax(1).numpy()
+            own = log_p[np.arange(len(log_p)), rows[..., TARGET].ravel()].reshape(rows.shape[:2])
+            nats -= sum(own[: len(piece), lane].sum() for lane, piece in enumerate(batch))
+        peer.train().state = state
+        results.append((bits_per_note(float(nats), count_notes(valid)), spent))
+    return min(results)
+
+
+def time_to_loss(settings: Settings, train: list[Array], valid: list[Array]) -> None:
+    bits, theirs = plain_torch_best(settings, train, valid)
+    run = Run.new(settings)
+    with local_team(CORES, len(run.weights)) as team:
+        trainer, ours = Trainer(run, train, valid, team), 0.0
+        while run.best_bits is None or run.best_bits > bits:
+            rate = settings.learning_rate * schedule(trainer.epoch / settings.epochs)
+            ours += 5 * seconds(lambda rate=rate: trainer.step(rate), 5)
+            trainer.check()
+    print(f"to {bits:.2f} bits per note: plain PyTorch {theirs:.1f} s, ours {ours:.2f} s", end="")
+    print(f", ratio {theirs / ours:.0f}")
+
+
+def composing() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+
+        def median(times: int, *words: str) -> float:
+            call = [sys.executable, *words]
+            return statistics.median(
+                seconds(lambda: subprocess.run(call, cwd=folder, capture_output=True, check=True))
+                for _ in range(times)
+            )
+
+        numpy_s = median(15, "-c", "import numpy")
+        for times, count in (15, "1"), (3, "100"):
+            ours = median(times, "-m", "musicrnn", "compose", "-n", count)
+            print(f"compose -n {count}: {ours:.2f} s, {ours / numpy_s:.1f} x import numpy")
+        print(f"import numpy: {numpy_s:.3f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=["steps", "loss", "compose"])
+    args = parser.parse_args()
+    train, valid = (
+        [tune.rows for tune in read_corpus([args.folder / half], "melody").tunes]
+        for half in ("train", "valid")
+    )
+    default = fit_settings(sum(map(len, train)), "melody", None, Choices(minutes=2))
+    # PyTorch's fused LSTM has no dropout on its recurrent weights, so neither side uses it.
+    equal = replace(default, recurrent_dropout=0)
+    for size in (default.size, Size(hidden=256, layers=2)) if args.only in (None, "steps") else ():
+        print(f"{size.layers} x {size.hidden}, batch {equal.batch}, window {equal.window}")
+        check_agreement(replace(equal, size=size), train)
+        throughput(replace(equal, size=size), train)
+    if args.only in (None, "loss"):
+        time_to_loss(default, train, valid)
+    if args.only in (None, "compose"):
+        composing()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Draw the pictures of docs/how-it-works.md, from the `folk` style and from `midi_corpus`.
+
+python scripts/figures.py
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import musicrnn
+from musicrnn.encoding.context import context_rows
+from musicrnn.encoding.inputs import TARGET, layout
+from musicrnn.encoding.vocabulary import LENGTH
+from musicrnn.names.theory import pitch_name
+from musicrnn.nn.layers import Dropout, embed
+from musicrnn.nn.network import Network, Size
+from musicrnn.nn.optimiser import clip
+from musicrnn.nn.parameters import Array
+from musicrnn.training.batches import Lanes
+from musicrnn.training.corpus import read_corpus
+from musicrnn.training.loop import Run, Trainer
+from musicrnn.training.settings import Settings
+from musicrnn.training.team import Team
+
+ROOT = Path(__file__).parents[1]
+
+
+def save(name: str) -> None:
+    plt.savefig(ROOT / "docs" / "images" / f"{name}.png", dpi=80, bbox_inches="tight")
+    plt.close()
+
+
+def embeddings(network: Network) -> None:
+    pitches = np.arange(55, 85)
+    rows = network.parameters.weights["embedding"][pitches]  # the first input is the last token
+    rows = rows - rows.mean(axis=0)
+    points = rows @ np.linalg.svd(rows, full_matrices=False)[2][:2].T
+    plt.figure(figsize=(7, 5))
+    plt.scatter(*points.T, c=pitches, cmap="viridis")
+    for pitch, point in zip(pitches, points, strict=True):
+        plt.annotate(pitch_name(int(pitch)), point, xytext=(4, 3), textcoords="offset points")
+    plt.colorbar(label="MIDI pitch, with the tonic moved to C")
+    plt.gca().set(xlabel="first principal component", ylabel="second principal component")
+    save("embeddings")
+
+
+def gates(network: Network, piece: musicrnn.Piece) -> None:
+    rows = context_rows(piece, "melody")[:160]
+    network.forward(layout("melody").window(rows[:, None]), network.zero_state(1))
+    values = network.cells[0].gates[:, :, 0]  # (T, 4, H)
+    units = np.argsort(values[:, 1].mean(axis=0))[:: values.shape[-1] // 24]
+    figure, axes = plt.subplots(4, sharex=True, figsize=(10, 7), layout="constrained")
+    sounded = np.flatnonzero(rows[:, TARGET] < LENGTH)
+    axes[0].hlines(rows[sounded, TARGET], sounded, sounded + 2, linewidth=3)
+    axes[0].set_ylabel("pitch")
+    for gate, name in enumerate(("input", "forget", "output")):
+        shown = values[:, gate, units].T
+        image = axes[gate + 1].imshow(shown, aspect="auto", origin="lower", vmin=0, vmax=1)
+        axes[gate + 1].set(ylabel=f"{name} gate, by unit", yticks=[])
+    axes[-1].set_xlabel("token")
+    figure.colorbar(image, ax=axes[1:], label="0 is shut, 1 is open")
+    save("gates")
+
+
+def gradients(pieces: list[Array]) -> None:
+    """Train each cell on tokens alone, then follow a gradient back from the last of 48 steps."""
+    plt.figure(figsize=(7, 4))
+    for name in ("elman", "lstm"):
+        settings = Settings(size=Size(name, 128), epochs=8, window=64, plain=True)
+        team = Team()
+        for _ in Trainer(Run.new(settings), pieces, [], team).steps():
+            pass
+        network = team.learner.network
+        window = layout("melody", True).window(np.stack([rows[:48] for rows in pieces[:64]], 1))
+        x = embed(network.parameters.weights["embedding"], window.inputs)
+        h = network.cells[0].forward(x, network.zero_state(64)[0], window.starts)
+        dh = np.zeros_like(h)
+        dh[-1] = np.random.default_rng(0).normal(size=h.shape[1:])
+        sizes = np.linalg.norm(network.cells[0].backward(dh), axis=2).mean(axis=1)[::-1]
+        plt.semilogy(sizes / sizes[0], label="LSTM" if name == "lstm" else "Elman")
+    plt.gca().set(xlabel="steps back in time", ylabel="size of the gradient, relative to step 0")
+    plt.legend()
+    save("gradients")
+
+
+def clipping(pieces: list[Array]) -> None:
+    plt.figure(figsize=(7, 4))
+    for limit, label in (np.inf, "no clipping"), (1.0, "clipped to length 1"):
+        inputs, lanes, losses = layout("melody", True), Lanes(pieces, 16, 0), []
+        network = inputs.network(Size("elman", 128))
+        network.parameters.randomise(np.random.default_rng(0))
+        state, weights = network.zero_state(16), np.full((64, 16), 1 / 1024, np.float32)
+        for _ in range(300):
+            rows = lanes.next_window(64)
+            losses.append(
+                network.learn(inputs.window(rows), rows[..., TARGET], weights, state, Dropout())
+            )
+            clip(network.parameters.grad_vector, limit)
+            network.parameters.weight_vector -= 0.7 * network.parameters.grad_vector
+        plt.semilogy(losses, label=label, linewidth=1)
+    plt.gca().set(xlabel="step of gradient descent, Elman cell", ylabel="loss, nats a token")
+    plt.legend()
+    save("clipping")
+
+
+def main() -> None:
+    network, tunes = (
+        musicrnn.load_model("folk").network,
+        read_corpus([ROOT / "midi_corpus"], "melody").tunes,
+    )
+    embeddings(network)
+    gates(network, musicrnn.read(tunes[1].row.path)[0])
+    gradients([tune.rows for tune in tunes])
+    clipping([tune.rows for tune in tunes])
+
+
+if __name__ == "__main__":
+    main()
