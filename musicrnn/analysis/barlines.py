@@ -63,6 +63,7 @@ def find_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]], *, tru
     start, meter = marks[0]
     laid = _on_bar_lines([(first - (first - start) % meter.bar_steps, meter), *marks[1:]])
     (start, meter), *changes = laid[bisect_right(laid, first, key=lambda mark: mark[0]) - 1 :]
+    start = first - (first - start) % meter.bar_steps
     return Bars(-start, meter, tuple((step - start, m) for step, m in changes), tuple(mended))
 
 
