@@ -23,7 +23,7 @@ from musicrnn.listening.writing import AUDIO_SUFFIXES, write
 from musicrnn.names.instruments import EVERYDAY_NAMES, INSTRUMENTS
 from musicrnn.names.theory import SCALES
 from musicrnn.studio import fields, guards, views
-from musicrnn.studio.desk import MAX_TAKES, Desk, read_request
+from musicrnn.studio.desk import MAX_TAKES, Desk
 from musicrnn.studio.models import list_styles
 from musicrnn.studio.runs import Runs
 from musicrnn.studio.shelf import Take
@@ -98,10 +98,10 @@ def takes() -> Json:
 
 @routes.post("/api/compose")
 def compose() -> Json:
-    sent = fields.read_fields(request.json, fields.COMPOSE)
+    desk, sent = _studio().desk, fields.read_fields(request.json, fields.COMPOSE)
     with _working() as caught:
-        options, reading = read_request(sent)
-        return _made(_studio().desk.compose(options), caught) | {"request": reading}
+        options, reading = desk.read_request(sent)
+        return _made(desk.compose(options), caught) | {"request": reading}
 
 
 @routes.post("/api/takes")

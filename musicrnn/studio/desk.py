@@ -14,6 +14,7 @@ from musicrnn.composing.wishes import MAX_BARS, Controls, Primer, read_wishes
 from musicrnn.composing.words.understanding import understand
 from musicrnn.errors import MusicWarning, UnreadableError
 from musicrnn.formats.reading import SUFFIXES, read_recordings
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening.music import Music, as_written, printable
 from musicrnn.listening.roll import facts
 from musicrnn.listening.writing import write
@@ -39,6 +40,22 @@ class Desk:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.shelf = Shelf(folder / "studio" / "takes")
+
+    def read_request(self, options: Options) -> tuple[Options, dict[str, Any] | None]:
+        """Fill the options from their `request`, and say what became of each part of it."""
+        options = dict(options)
+        if not (request := options.pop("request", None)):
+            return options, None
+        # The library would take the text of these two for paths.
+        checked = options | {"primer": None}
+        if "model" in options:
+            checked["model"] = model_option(self.folder, options["model"])
+        with warnings.catch_warnings(action="ignore", category=MusicWarning):
+            added = with_request(request, checked)[1]
+        meant, options = understand(request), options | added
+        used = {name: value for name, value in meant.options.items() if options.get(name) == value}
+        overruled = {name: value for name, value in meant.options.items() if name not in used}
+        return options, {"understood": used | added, "overruled": overruled, "unused": meant.unused}
 
     def compose(self, options: Options) -> list[Take]:
         options = {"model": DEFAULT_STYLE} | options
@@ -85,17 +102,22 @@ class Desk:
 
     def extend(self, take: Take, options: Options) -> Take:
         """Continue a take by `bars` more."""
+        is_own_style = options.get("model") in (None, take.options.get("model"))
         options = self._settled(take, options)
         more = options.pop("bars", _MORE_BARS)
         check_number("bars", more, 1, MAX_BARS)
-        model = load_model(options["model"])
-        controls = {"primer": self.shelf.path(take, take.version)}
-        if options["model"] == self._settled(take, {})["model"]:
+        model, path = load_model(options["model"]), self.shelf.path(take, take.version)
+        controls: Options = {"primer": path}
+        if is_own_style:
             controls |= {name: take.options[name] for name in _CONTINUED if name in take.options}
         wishes = read_wishes(cast(Controls, controls), model.texture)
         bars = cast(Primer, wishes.primer).piece.bars + more
         check_number("bars", bars, 1, MAX_BARS)
         piece = compose_wishes(model, replace(wishes, bars=bars), options["seed"])
+        had_parts = len(as_written(as_recording(path)).piece.parts)
+        if model.texture == "melody" and len(piece.parts) < had_parts:
+            text = f"{model.name} continues only the melody. For every part, use piano or hymn."
+            warnings.warn(text, MusicWarning, stacklevel=2)
         command = command_line("compose", options | controls | {"bars": bars})
         return self._add(take, piece, f"Continued to {bars} bars", command)
 
@@ -112,23 +134,11 @@ class Desk:
         """Save music as the take's next version, and make that the current one."""
         piece = replace(as_written(music).piece, seed=None)
         sketch = [[n.onset_steps, n.end_steps, n.pitch] for n in piece.top_line()[:_SKETCH_NOTES]]
-        version = Version(label, facts(piece), sketch, command, take.version or None)
+        about = facts(piece) + ["a pickup"] * piece.has_pickup
+        version = Version(label, about, sketch, command, take.version or None)
         take = replace(take, versions=(*take.versions, version), version=len(take.versions) + 1)
         write(music, self.shelf.path(take, take.version))
         return self.shelf.save(take)
-
-
-def read_request(options: Options) -> tuple[Options, dict[str, Any] | None]:
-    """Fill the options from their `request`, and say what became of each part of it."""
-    options = dict(options)
-    if not (request := options.pop("request", None)):
-        return options, None
-    meant = understand(request)
-    with warnings.catch_warnings(action="ignore", category=MusicWarning):
-        options, _ = with_request(request, options)
-    used = {name: value for name, value in meant.options.items() if options.get(name) == value}
-    overruled = {name: value for name, value in meant.options.items() if name not in used}
-    return options, {"understood": used, "overruled": overruled, "unused": meant.unused}
 
 
 def music_suffix(name: str) -> str:

@@ -25,7 +25,10 @@ def serve(
     """`on_ready` is given the URL. A training run is saved before this returns."""
     app = create_app(folder)
     runs = app.extensions["studio"].runs
-    check_writable(runs.folder / "studio" / "anything", force=True)
+    try:
+        check_writable(runs.folder / "studio" / "take.json", force=True)
+    except MusicError as error:
+        raise MusicError(f"{folder}: cannot be written. Choose another folder with -o.") from error
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     with _listen(port) as listener:
         port = listener.getsockname()[1]

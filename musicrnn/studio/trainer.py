@@ -68,7 +68,9 @@ class Reporter(Watcher):
 def _described(row: Row, labels: Mapping[str, str]) -> dict[str, str]:
     if row.status == "used":
         heard = f"{row.key}, {row.meter}, {row.bars} bars"
-        about = "; ".join(filter(None, (heard, row.part, *row.mended, *row.warnings)))
+        about = "; ".join(
+            (heard, *[f"from {row.part}"] * row.is_polyphonic, *row.mended, *row.warnings)
+        )
     else:
         original = labels.get((row.reason or "").removeprefix("same as "))
         about = f"same as {original}" if original else row.reason or ""
@@ -90,7 +92,6 @@ def _tell_outcome(model: Model) -> None:
         state="finished" if info["is_finished"] else "stopped",
         outcome=outcome,
         curve=info["curve"],
-        markov=info["markov_bits_per_note"],
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from typing import Any
 
 from musicrnn.composing.rework import file_bar_lines
@@ -20,10 +20,14 @@ def roll_view(recording: Recording) -> dict[str, Any]:
     Those are the file's own, so a pickup is bar 1.
     """
     written = as_written(recording)
-    steps, lines = range(written.piece.end_steps), file_bar_lines(recording)[:-1]
-    silent_bars = max(bisect_right(lines, written.tick_at(0)) - 1, 0)
-    bars = [bisect_left(steps, tick, key=written.tick_at) for tick in lines[silent_bars:]]
-    numbering = {"bars": [step for step in bars if step in steps], "firstBar": silent_bars + 1}
+    steps = range(written.piece.end_steps)
+
+    def halfway_after(step: int) -> float:
+        return (written.tick_at(step) + written.tick_at(step + 1)) / 2
+
+    bars = [bisect_left(steps, tick, key=halfway_after) for tick in file_bar_lines(recording)[:-1]]
+    first = max(bars.count(0), 1)  # silent bars before the music are not shown
+    numbering = {"bars": [step for step in bars[first - 1 :] if step in steps], "firstBar": first}
     return {
         "roll": roll_data(written.piece) | numbering,
         "timeline": timeline(written, recording),

@@ -44,4 +44,7 @@ export function drawCurve(curve) {
     );
     $("curve-legend").append(make("li", { className: colour }, `${name} ${known.at(-1)[column].toFixed(2)}`));
   }
+  const [best] = curve.filter((point) => point[2] !== null).sort((a, b) => a[2] - b[2]);
+  if (best) $("curve").append(shape("circle", { class: "best", cx: x(best[0]), cy: y(best[2]), r: 7 }));
+  $("ring-note").hidden = !best;
 }

@@ -31,6 +31,12 @@ export async function api(path, body, method = body ? "POST" : "GET") {
   return result;
 }
 
+/** Waits until the studio has made a file, and throws its reason if it cannot. */
+export async function prepare(url) {
+  const response = await fetch(url, { method: "HEAD" }).catch(() => null);
+  if (!response?.ok) await api(url);
+}
+
 export function notice(kind, text, ...more) {
   return make("p", { className: `notice ${kind}` }, capital(text), ...more);
 }

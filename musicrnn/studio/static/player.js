@@ -1,5 +1,5 @@
 // The sound of the take on the stage, and its transport.
-import { $, api, attempt } from "./dom.js";
+import { $, attempt, prepare } from "./dom.js";
 
 const audio = $("audio");
 let onTime = () => {};
@@ -36,8 +36,7 @@ export const togglePlay = () => (audio.paused ? play() : pause());
 
 async function explainSilence() {
   pause();
-  const response = await fetch(audio.src, { method: "HEAD" }).catch(() => null);
-  if (!response?.ok) await api(audio.src); // throws the studio's reason
+  await prepare(audio.src);
   throw new Error("This browser cannot play the sound. Download it below.");
 }
 

@@ -1,6 +1,6 @@
 // The chosen take: its facts, roll, sound, score and downloads.
 import { BarSelection } from "./bars.js";
-import { $, api, make, notice } from "./dom.js";
+import { $, api, attempt, make, notice, prepare } from "./dom.js";
 import { Lights, Timeline } from "./listening/lights.js";
 import { Roll, partClass } from "./listening/roll.js";
 import * as player from "./player.js";
@@ -10,6 +10,9 @@ const phone = matchMedia("(max-width: 640px)");
 const scoreStyles = new CSSStyleSheet();
 document.adoptedStyleSheets = [scoreStyles];
 let shown = {}; // { id, path, roll, timeline, selection, lights }, filled as they arrive
+
+/** MP3 pads its ends, which would put a gap in a loop. */
+export const soundUrl = (path, isLoop) => `/api/${path}.${isLoop ? "wav" : "mp3"}`;
 
 /** The selected bars as `rework --bars` takes them, or null. */
 export function chosenBars() {
@@ -28,6 +31,7 @@ export function showOnStage(take, { play = player.isPlaying(), from } = {}) {
   const view = (shown = { id: take?.id, path });
   if (!take) return;
   $("stage").classList.add("loading");
+  $("export-notices").replaceChildren();
   api(`/page/${path}/roll`).then(
     (data) => view === shown && present(data, before, play, from),
     (error) => $("edit-notices").replaceChildren(notice("problem", error.message)),
@@ -61,8 +65,7 @@ function present(data, before, play, from) {
   $("legend").replaceChildren(
     ...data.roll.parts.map(({ name }, i) => make("li", { className: partClass(data.roll, i) }, name || `Part ${i + 1}`)),
   );
-  // MP3 pads its ends, which would put a gap in a loop.
-  player.load(`/api/${view.path}.${data.loop ? "wav" : "mp3"}`, data.loop, (seconds) => {
+  player.load(soundUrl(view.path, data.loop), data.loop, (seconds) => {
     const step = seconds === null ? null : view.timeline.stepAt(seconds);
     view.roll.show(step);
     view.lights?.show(step);
@@ -73,7 +76,8 @@ function present(data, before, play, from) {
   $("stage").classList.remove("loading");
   if (data.roll.notes.length > LONG_SCORE_NOTES) $("score-fold").open = false;
   $("score").replaceChildren(make("p", { className: "hint" }, "Engraving…"));
-  $("audio").onloadeddata = showScore; // the sound comes first
+  const then = () => view === shown && showScore();
+  prepare($("audio").src).then(then, then); // the sound comes first
 }
 
 function seekTo(step) {
@@ -97,16 +101,25 @@ async function showScore() {
 
 /** A score gives a pickup no number, and the roll does. Two numberings on one page would mislead. */
 function numberAsTheRoll(selection) {
-  for (const number of $("score").querySelectorAll(".mNum")) {
+  for (const number of $("score").querySelectorAll(".mNum tspan:not(:has(*))")) {
     const note = number.closest(".measure").querySelector("[data-on]");
-    if (!note) number.remove();
-    else [...number.querySelectorAll("tspan")].at(-1).textContent = selection.barAt(Number(note.dataset.on));
+    number.textContent = note ? selection.barAt(Number(note.dataset.on)) : "";
   }
 }
 
 $("score").onclick = (event) => {
   const note = event.target.closest("[data-on]");
   if (note && shown.timeline) seekTo(Number(note.dataset.on));
+};
+$("downloads").onclick = (event) => {
+  const link = event.target.closest("a");
+  if (!link) return;
+  event.preventDefault();
+  const { href } = link;
+  attempt(link, $("export-notices"), async () => {
+    await prepare(href);
+    make("a", { href, download: "" }).click();
+  });
 };
 $("score-fold").ontoggle = phone.onchange = showScore;
 $("copy").onclick = async () => {

@@ -23,7 +23,7 @@ export async function loadStyles() {
 export function pickStyle(id) {
   const style = findStyle(id) ?? AUTO;
   const isFull = style.texture === "full";
-  form.elements.model.value = style.id;
+  for (const radio of form.elements.model) radio.checked = radio.value === style.id;
   $("style-about").textContent = `${capital(style.about)}.`;
   form.elements.accompany.disabled = isFull;
   form.elements.accompany.title = isFull ? "This style writes all its own parts." : "";

@@ -1,7 +1,7 @@
 // The row of takes, and what can be done to the chosen one.
-import { $, acceptDrops, api, attempt, make, notice, shape } from "./dom.js";
+import { $, acceptDrops, api, attempt, make, notice, prepare, shape } from "./dom.js";
 import { togglePlay } from "./player.js";
-import { chosenBars, showOnStage } from "./stage.js";
+import { chosenBars, showOnStage, soundUrl } from "./stage.js";
 import { findStyle } from "./styles.js";
 
 let takes = [];
@@ -69,11 +69,17 @@ export function showPending(count) {
   if (count) $("takes").scrollLeft = 0;
 }
 
+/** Has the sound of takes made ahead. A failure shows when the take is played. */
+async function readyToCompare(others) {
+  for (const { id, options } of others) await prepare(soundUrl(`takes/${id}/1`, options.loop)).catch(() => {});
+}
+
 export function addTakes(fresh) {
   takes = [...fresh, ...takes].sort((a, b) => b.id - a.id);
   $("only-kept").checked = false;
   choose(fresh.at(-1), { play: true });
   if ($("desk").offsetLeft === $("compose-form").offsetLeft) $("desk").scrollIntoView(); // one column
+  $("audio").addEventListener("loadeddata", () => readyToCompare(fresh.slice(0, -1).reverse()), { once: true });
 }
 
 /** Sends a change to the chosen take. By the time it is made, the user may have chosen another. */
@@ -124,8 +130,8 @@ $("recompose").onclick = () => {
 $("vary").onclick = () =>
   edit($("vary"), "/rework", { ...$("variation").selectedOptions[0].dataset, bars: chosenBars() }, "selection");
 $("continue").onclick = () => edit($("continue"), "/continue", { bars: $("more-bars").value }, "end");
-$("undo").onclick = () => change($("undo"), "", { version: versionOf(chosen).parent });
-$("versions").onchange = () => change(null, "", { version: $("versions").value });
+$("undo").onclick = () => change($("undo"), "", { version: versionOf(chosen).parent }, { from: "selection" });
+$("versions").onchange = () => change(null, "", { version: $("versions").value }, { from: "selection" });
 $("star").onclick = () => change(null, "", { starred: !chosen.starred });
 $("discard").onclick = () => discard(chosen);
 $("only-kept").onchange = showList;

@@ -1,0 +1,97 @@
+import io
+import json
+import os
+import signal
+import socket
+import time
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+from click.testing import CliRunner
+from werkzeug.datastructures import FileStorage
+from werkzeug.test import encode_multipart
+
+from musicrnn.cli import main
+from musicrnn.model import load_model
+
+
+def start(client, files, **options):
+    uploads = [(io.BytesIO(data), name) for name, data in files.items()]
+    return client.post("/api/training", data={"files": uploads, **options})
+
+
+def wait_for(get_status, *states):
+    deadline = time.monotonic() + 120
+    while (status := get_status())["state"] not in (*states, "failed"):
+        assert time.monotonic() < deadline, status
+        time.sleep(0.03)
+    return status
+
+
+def ended(client):
+    return wait_for(lambda: client.get("/api/training").json, "finished", "stopped")
+
+
+def test_run_reports_on_each_file_and_offers_its_model(client, folder, tunes):
+    files = tunes | {"../again.mid": tunes["joe.mid"], "photo.jpg": b"no music"}
+    start(client, files, name="../My reels!", texture="full", minutes="0.01")
+    assert "being trained" in start(client, tunes).json["error"]
+    status = ended(client)
+    rows = {row["file"]: row for row in status["report"]}
+    assert status["state"] == "finished" and status["curve"]
+    assert [row["status"] for row in rows.values()] == ["used"] * 4 + ["duplicate", "skipped"]
+    assert rows["../again.mid"]["about"] == "same as joe.mid"
+    assert any("only 4 piece" in remark for remark in status["remarks"])
+    model = client.get("/api/models").json["models"][-1]
+    assert (model["id"], model["texture"]) == ("My-reels-1.safetensors", "full")
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_run_with_no_usable_file_fails_with_the_reason(client):
+    start(client, {"empty.mid": b""})
+    status = ended(client)
+    assert status["state"] == "failed" and "is empty" in status["report"][0]["about"]
+
+
+def test_wrong_calls_start_nothing(client, tunes):
+    assert "no files" in start(client, {}).json["error"]
+    assert "--minutes" in start(client, tunes, minutes="0").json["error"]
+    assert "--texture" in start(client, tunes, texture="thick").json["error"]
+    assert "no stopped run" in client.post("/api/training/resume").json["error"]
+    assert client.post("/api/training/stop").json == {"state": "idle"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C as a signal")
+def test_ctrl_c_saves_a_run_that_the_next_studio_resumes(launch, client, folder, tunes):
+    process, url = launch()
+
+    def call(*body):
+        with build_opener(ProxyHandler({})).open(Request(f"{url}api/training", *body)) as response:
+            return json.load(response)
+
+    uploads = [FileStorage(io.BytesIO(data), name) for name, data in tunes.items()]
+    boundary, body = encode_multipart({"files": uploads, "texture": "full"})
+    call(body, {"Content-Type": f"multipart/form-data; boundary={boundary}"})
+    wait_for(call, "training")
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
+    assert not load_model(folder / "my-style-1.safetensors").info["is_finished"]
+
+    assert client.get("/api/training").json["state"] == "stopped"
+    client.post("/api/training/resume")
+    status = wait_for(lambda: client.get("/api/training").json, "training", "finished")
+    assert status["remarks"][0].startswith("Resuming")
+
+
+def test_busy_port_is_said_and_another_taken(launch):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        process, url = launch(port)
+    assert url.startswith("http://127.0.0.1:") and url != f"http://127.0.0.1:{port}/"
+    assert f"--port {port}: is busy" in process.stderr.readline()
+
+
+def test_file_in_place_of_the_folder_is_refused(folder):
+    folder.touch()
+    result = CliRunner().invoke(main, ["studio", "--no-browser", "--port", "0", "-o", str(folder)])
+    assert result.exit_code == 1 and "Choose another folder" in result.output

@@ -1,0 +1,185 @@
+import io
+import shlex
+import sys
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from known_tunes import SAILOR, tune
+
+from musicrnn.cli import main
+from musicrnn.formats.midi import midi_bytes, read_midi
+from musicrnn.formats.performing import perform
+from musicrnn.model import load_model
+from musicrnn.piece import Part, Piece
+from musicrnn.studio.app import create_app
+
+
+def made(response):
+    assert response.status_code == 200, response.json
+    return response.json["takes"][0]
+
+
+def compose(client, **options):
+    return made(client.post("/api/compose", json={"bars": 4, "count": 1, "seed": 5} | options))
+
+
+def upload(client, data, name="tune.mid"):
+    return client.post("/api/takes", data={"file": (io.BytesIO(data), name)})
+
+
+def midi(client, take):
+    with client.get(f"/api/takes/{take['id']}/{take['version']}.mid") as response:
+        return response.data
+
+
+def roll(client, take):
+    return client.get(f"/page/takes/{take['id']}/{take['version']}/roll").json["roll"]
+
+
+def by_its_command(take, path):
+    if sys.platform == "win32":
+        pytest.skip("the command is quoted for PowerShell")
+    words = shlex.split(take["versions"][take["version"] - 1]["command"])
+    result = CliRunner().invoke(main, [*words[1:], "-o", str(path), "--force"])
+    assert result.exit_code == 0, result.output
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"count": 2, "key": "F# minor", "tempo": "97.5", "pickup": "false", "temperature": 0.8},
+        {"request": "a slow waltz in D minor for flute, with chords", "bars": 8},
+        {"chords": "Am F | C G7", "accompany": "arpeggio", "loop": True},
+        {"primer": "C4 E4 G4:2"},
+        {"model": "hymn"},
+    ],
+)
+def test_command_makes_the_same_piece(client, tmp_path, options):
+    compose(client, **options)
+    take = client.get("/api/takes").json["takes"][0]
+    assert by_its_command(take, tmp_path / "again.mid") == midi(client, take)
+
+
+@pytest.mark.parametrize("style", [{"accompany": "auto"}, {"model": "hymn"}])
+def test_commands_make_the_same_changes(client, tmp_path, style):
+    take = compose(client, **style)
+    parts = roll(client, take)["parts"]
+    for route, options in [
+        ("rework", {"bars": "2-3"}),
+        ("rework", {"vary": 0.6, "keep": "rhythm"}),
+        ("continue", {"bars": 2}),
+    ]:
+        before = midi(client, take)
+        take = made(client.post(f"/api/takes/1/{route}", json=options | {"seed": 1}))
+        assert before != midi(client, take) == by_its_command(take, tmp_path / "again.mid")
+        assert len(roll(client, take)["parts"]) == len(parts) > 1
+    assert "6 bars" in take["versions"][-1]["facts"]
+
+
+def test_request_says_what_was_used_overruled_and_not_understood(client):
+    asked = {"request": "a waltz in D minor about zebras", "key": "G", "bars": 4, "count": 1}
+    answer = client.post("/api/compose", json=asked).json
+    assert answer["request"]["understood"]["meter"] == "3/4"
+    assert answer["request"]["overruled"] == {"key": "D minor"}
+    assert "zebras" in answer["request"]["unused"][0]
+    assert answer["takes"][0]["versions"][0]["facts"][:2] == ["G major", "3/4"]
+
+
+def test_chord_symbols_reach_the_roll(client):
+    take = compose(client, chords="Am F C G", accompany="block")
+    assert [symbol for _, symbol in roll(client, take)["chords"]] == ["Am", "F", "C", "G"]
+
+
+@pytest.mark.parametrize("opening", ["pickup", "silence"])
+def test_roll_numbers_bars_as_rework_does(client, tunes, opening):
+    late = midi_bytes(replace(perform(Piece(tuple(tune(SAILOR, 2 * 96)))), from_score=False))
+    take = made(upload(client, tunes["grace.mid"] if opening == "pickup" else late))
+    old = roll(client, take)
+    new = roll(client, made(client.post("/api/takes/1/rework", json={"bars": "4-5", "seed": 1})))
+    start, end = (old["bars"][bar - old["firstBar"]] for bar in (4, 6))
+    changed = {tuple(n[:3]) for n in old["notes"]} ^ {tuple(n[:3]) for n in new["notes"]}
+    assert changed and all(start <= onset < end for onset, *_ in changed)
+    last = old["firstBar"] + len(old["bars"]) - 1
+    refusal = client.post("/api/takes/1/rework", json={"bars": last + 1}).json["error"]
+    assert f"only {last} bars" in refusal
+
+
+def test_restart_keeps_versions_stars_and_what_was_undone(client, folder):
+    compose(client, count=2)
+    varied = made(client.post("/api/takes/1/rework", json={"vary": 0.5}))
+    client.patch("/api/takes/1", json={"version": varied["versions"][1]["parent"], "starred": True})
+    client.patch("/api/takes/2", json={"discarded": True})
+    restarted = create_app(folder).test_client()
+    [take] = restarted.get("/api/takes").json["takes"]
+    assert (take["version"], len(take["versions"]), take["starred"]) == (1, 2, True)
+    restarted.patch("/api/takes/2", json={"discarded": False})
+    assert len(restarted.get("/api/takes").json["takes"]) == 2
+
+
+def test_damaged_take_hides_no_other(client, folder):
+    compose(client, count=2)
+    (folder / "studio/takes/2/take.json").write_text("{")
+    assert [take["id"] for take in client.get("/api/takes").json["takes"]] == [1]
+    assert compose(client)["id"] == 3
+
+
+def test_continued_upload_opens_with_the_users_notes(client, tunes):
+    made(upload(client, tunes["sailor.mid"]))
+    take = made(client.post("/api/takes/1/continue", json={"bars": 4}))
+    old, new = (read_midi(d).tracks[-1].notes for d in (tunes["sailor.mid"], midi(client, take)))
+    assert new[: len(old)] == old and len(new) > len(old)
+
+
+def test_continuing_only_the_melody_is_said(client):
+    notes = (*tune(SAILOR), *tune("38:384 43:384", part=1))
+    made(upload(client, midi_bytes(perform(Piece(notes, parts=(Part(), Part("Bass", 32)))))))
+    assert "only the melody" in client.post("/api/takes/1/continue", json={}).json["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "opening"), [("wav", b"RIFF"), ("ogg", b"OggS"), ("musicxml", b"<?xml")]
+)
+def test_downloads_are_of_their_kind(client, kind, opening):
+    compose(client, bars=1)
+    with client.get(f"/api/takes/1/1.{kind}") as response:
+        assert response.data.startswith(opening)
+        assert response.headers["Content-Disposition"] == f'attachment; filename="Folk 5.{kind}"'
+
+
+def test_models_in_the_folder_are_offered_and_other_files_are_not(client, folder, tmp_path):
+    for name in ("it's mine", "run.checkpoint"):
+        load_model("song").save(folder / f"{name}.safetensors")
+    (folder / "broken.safetensors").write_bytes(b"no model")
+    ids = [model["id"] for model in client.get("/api/models").json["models"]]
+    assert ids == ["folk", "song", "hymn", "piano", "it's mine.safetensors"]
+    take = compose(client, model=ids[-1], request="in D minor")
+    assert by_its_command(take, tmp_path / "again.mid") == midi(client, take)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"key": "H major"}, "--key"),
+        ({"bars": "4.5"}, "whole number"),
+        ({"tempo": "nan"}, "--tempo"),
+        ({"count": 9}, "1 to 8"),
+        ({"loop": "perhaps"}, "true or false"),
+        ({"tempi": 90}, "Did you mean tempo?"),
+        ({"chords": "C " * 3000}, "characters"),
+        ({"request": "zzzz"}, "nothing here"),
+        ({"model": "hymn", "accompany": "auto"}, "clash"),
+        (["bars"], "JSON object"),
+    ],
+)
+def test_bad_options_are_named_and_leave_no_take(client, options, cause):
+    response = client.post("/api/compose", json=options)
+    assert response.status_code == 400 and cause in response.json["error"]
+    assert client.get("/api/takes").json["takes"] == []
+
+
+def test_unreadable_upload_is_named_and_leaves_nothing(client, folder):
+    response = upload(client, b"not music", "notes.mid")
+    assert response.status_code == 400 and response.json["error"].startswith("notes.mid: ")
+    assert list((folder / "studio/takes").iterdir()) == []
