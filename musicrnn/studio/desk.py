@@ -46,8 +46,8 @@ class Desk:
         options = dict(options)
         if not (request := options.pop("request", None)):
             return options, None
-        # The library would take the text of these two for paths.
-        checked = options | {"primer": None}
+        # The library would take the primer and the model for paths, and a seed is no control.
+        checked = options | {"primer": None, "seed": None}
         if "model" in options:
             checked["model"] = model_option(self.folder, options["model"])
         with warnings.catch_warnings(action="ignore", category=MusicWarning):

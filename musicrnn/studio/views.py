@@ -22,8 +22,8 @@ def roll_view(recording: Recording) -> dict[str, Any]:
     written = as_written(recording)
     steps = range(written.piece.end_steps)
 
-    def halfway_after(step: int) -> float:
-        return (written.tick_at(step) + written.tick_at(step + 1)) / 2
+    def halfway_after(step: int) -> int:
+        return (written.tick_at(step) + written.tick_at(step + 1)) // 2
 
     bars = [bisect_left(steps, tick, key=halfway_after) for tick in file_bar_lines(recording)[:-1]]
     first = max(bars.count(0), 1)  # silent bars before the music are not shown

@@ -9,7 +9,7 @@ import pytest
 from musicrnn.formats.midi import read_midi
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE_MS = 20_000  # of a busy machine
+PATIENCE_MS = 60_000  # of a busy machine
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def press(page, name):
 
 def notes(page):
     page.wait_for_selector("#stage:not(.loading)")
-    script = "all => all.map(n => [+n.dataset.on, +n.dataset.off, n.getAttribute('class')])"
+    script = "all => all.map(n => [+n.dataset.on, +n.dataset.off, n.getAttribute('y')])"
     return page.eval_on_selector_all("#roll .note", script)
 
 
@@ -125,6 +125,8 @@ def test_compose_play_rework_vary_undo_and_download(visit, expect):
     for key in ("Home", "ArrowRight", "Shift+ArrowRight"):
         page.locator("#roll").press(key)
     expect(page.locator("#selection")).to_contain_text("bars 2–3")
+    page.get_by_label("Last bar").fill("6")
+    expect(page.locator("#selection")).to_contain_text("bars 2–6")
     page.locator("#roll").press("Escape")
     press(page, "Vary")
     expect(page.get_by_label("Version")).to_have_value("3")

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import time
+from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -62,15 +63,17 @@ def test_wrong_calls_start_nothing(client, tunes):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C as a signal")
-def test_ctrl_c_saves_a_run_that_the_next_studio_resumes(launch, client, folder, tunes):
+def test_ctrl_c_saves_a_run_that_the_next_studio_resumes(launch, client, folder):
     process, url = launch()
 
     def call(*body):
         with build_opener(ProxyHandler({})).open(Request(f"{url}api/training", *body)) as response:
             return json.load(response)
 
-    uploads = [FileStorage(io.BytesIO(data), name) for name, data in tunes.items()]
-    boundary, body = encode_multipart({"files": uploads, "texture": "full"})
+    # Enough music that the run cannot end before it is interrupted.
+    paths = sorted((Path(__file__).parents[2] / "midi_corpus").glob("*.mid"))[:16]
+    uploads = [FileStorage(io.BytesIO(path.read_bytes()), path.name) for path in paths]
+    boundary, body = encode_multipart({"files": uploads})
     call(body, {"Content-Type": f"multipart/form-data; boundary={boundary}"})
     wait_for(call, "training")
     process.send_signal(signal.SIGINT)

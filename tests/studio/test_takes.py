@@ -79,7 +79,7 @@ def test_commands_make_the_same_changes(client, tmp_path, style):
 
 
 def test_request_says_what_was_used_overruled_and_not_understood(client):
-    asked = {"request": "a waltz in D minor about zebras", "key": "G", "bars": 4, "count": 1}
+    asked = {"request": "a waltz in D minor about zebras", "key": "G", "bars": 4, "seed": 1}
     answer = client.post("/api/compose", json=asked).json
     assert answer["request"]["understood"]["meter"] == "3/4"
     assert answer["request"]["overruled"] == {"key": "D minor"}

@@ -30,13 +30,17 @@ export class BarSelection {
   }
 
   select(anchor, head = anchor) {
+    this.#mark(anchor, head);
+    [$("first-bar").value, $("last-bar").value] = this.range ?? ["", ""];
+  }
+
+  #mark(anchor, head) {
     const within = (bar) => (bar === null ? null : Math.max(this.lowest, Math.min(this.highest, bar)));
     [this.anchor, this.head] = [within(anchor), within(head)];
     const [first, last] = this.range ?? ["", ""];
     const [start, end] = this.range ? [this.stepOf(first), this.stepOf(last + 1)] : [0, 0];
     this.shade.setAttribute("x", this.roll.x(start));
     this.shade.setAttribute("width", this.roll.x(end - start));
-    [$("first-bar").value, $("last-bar").value] = [first, last];
     const bars = first === last ? `bar ${first}` : `bars ${first}–${last}`;
     const how = TOUCH.matches ? "Tap a first and a last bar to redo them" : "Drag across bars to redo them";
     const clear = Object.assign(document.createElement("button"), { className: "link", textContent: "Clear" });
@@ -67,7 +71,7 @@ export class BarSelection {
       if (this.range) this.onPick(this.stepOf(this.range[0]));
     };
     box.onkeydown = (event) => this.#press(event);
-    $("first-bar").onchange = $("last-bar").onchange = (event) => this.#type(event.target);
+    $("first-bar").oninput = $("last-bar").oninput = () => this.#type();
   }
 
   #press(event) {
@@ -82,14 +86,11 @@ export class BarSelection {
     this.#reveal();
   }
 
-  /** The number that was just typed stands, and the other end gives way to it. */
-  #type(input) {
-    if (!input.value) return this.select(null);
-    const bar = Math.round(input.value);
-    const [first, last] = this.range ?? [bar, bar];
-    if (input === $("first-bar")) this.select(Math.max(bar, last), bar);
-    else this.select(Math.min(bar, first), bar);
-    this.#reveal();
+  /** The fields are left as they are, since the user may be halfway through a number. */
+  #type() {
+    const typed = [$("first-bar").value, $("last-bar").value].filter(Boolean).map(Math.round);
+    this.#mark(typed[0] ?? null, typed.at(-1) ?? null);
+    if (this.range) this.#reveal();
   }
 
   #reveal() {

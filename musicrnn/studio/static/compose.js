@@ -1,6 +1,6 @@
 // The form that asks for new takes. It remembers its fields across a reload.
 import { $, api, attempt, filled, inWordsOf, labelOf, make } from "./dom.js";
-import { pickStyle } from "./styles.js";
+import { pickStyle, pickedStyle } from "./styles.js";
 import { addTakes, showPending } from "./takes.js";
 
 const form = $("compose-form");
@@ -41,7 +41,7 @@ async function compose() {
 }
 
 function remember() {
-  sessionStorage.form = JSON.stringify(Object.fromEntries(new FormData(form)));
+  sessionStorage.form = JSON.stringify({ model: pickedStyle(), ...Object.fromEntries(new FormData(form)) });
   for (const fold of form.querySelectorAll("details")) {
     const set = [...fold.querySelectorAll("[name]")].filter((i) => (i.type === "checkbox" ? i.checked : i.value));
     fold.firstElementChild.dataset.set = set.length ? `${set.length} set` : "";

@@ -16,8 +16,8 @@ function showView() {
 
 addEventListener("hashchange", showView);
 showView();
+startComposing();
 attempt(null, $("takes-notices"), async () => {
   await loadStyles();
-  startComposing();
   await Promise.all([loadTakes(), watchTraining()]);
 });

@@ -4,11 +4,13 @@ import { $, api, capital, make } from "./dom.js";
 const AUTO = { id: "", name: "Auto", about: "as your words suggest, or else Folk" };
 const form = $("compose-form");
 let styles = [];
+let picked; // which can be set before the styles have arrived
 
+export const pickedStyle = () => picked;
 export const findStyle = (id) => styles.find((style) => style.id === id);
 
 export async function loadStyles() {
-  const [picked, editing] = [form.elements.model?.value, $("edit-style").value];
+  const editing = $("edit-style").value;
   styles = (await api("/api/models")).models;
   $("styles").replaceChildren(
     ...[AUTO, ...styles].map(({ id, name }) =>
@@ -21,9 +23,10 @@ export async function loadStyles() {
 }
 
 export function pickStyle(id) {
+  picked = id;
   const style = findStyle(id) ?? AUTO;
   const isFull = style.texture === "full";
-  for (const radio of form.elements.model) radio.checked = radio.value === style.id;
+  for (const radio of $("styles").querySelectorAll("input")) radio.checked = radio.value === style.id;
   $("style-about").textContent = `${capital(style.about)}.`;
   form.elements.accompany.disabled = isFull;
   form.elements.accompany.title = isFull ? "This style writes all its own parts." : "";

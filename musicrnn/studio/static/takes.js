@@ -2,7 +2,7 @@
 import { $, acceptDrops, api, attempt, make, notice, prepare, shape } from "./dom.js";
 import { togglePlay } from "./player.js";
 import { chosenBars, showOnStage, soundUrl } from "./stage.js";
-import { findStyle } from "./styles.js";
+import { findStyle, pickedStyle } from "./styles.js";
 
 let takes = [];
 let chosen = null;
@@ -48,7 +48,7 @@ function showList() {
 function choose(take, playing) {
   if (take?.id !== chosen?.id) {
     $("edit-notices").replaceChildren();
-    const style = findStyle(take?.options.model ?? $("compose-form").elements.model.value);
+    const style = findStyle(take?.options.model ?? pickedStyle());
     $("edit-style").selectedIndex = 0;
     if (style) $("edit-style").value = style.id;
   }

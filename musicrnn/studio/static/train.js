@@ -19,7 +19,7 @@ function choose(found) {
   const music = found.filter(([, file]) => isMusic(file));
   for (const [path, file] of music) files.set(path, file);
   const others = found.length - music.length;
-  const leftOut = others ? ` Left out ${counted(others, "file")} of other kinds.` : "";
+  const leftOut = others ? ` ${counted(others, "other")} left out.` : "";
   $("chosen").textContent = `${files.size ? counted(files.size, "file") : "No files"} chosen.${leftOut}`;
   $("unchoose").hidden = !files.size;
 }
@@ -37,7 +37,7 @@ async function walk(entry) {
 async function start() {
   const body = new FormData();
   for (const [name, value] of Object.entries(filled(form))) body.append(name, value);
-  for (const [path, file] of files) body.append("files", file, path);
+  for (const path of [...files.keys()].sort()) body.append("files", files.get(path), path);
   const { maxBytes, maxFiles } = form.dataset;
   if (files.size > maxFiles || [...files.values()].reduce((sum, file) => sum + file.size, 0) > maxBytes) {
     throw new Error(`The studio takes ${maxBytes / 1e6} MB in ${maxFiles} files. For more, use: musicrnn train FOLDER`);
