@@ -22,10 +22,11 @@ import numpy as np
 
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening.audio import audio_blocks, duration_s
 from musicrnn.listening.bank import FOLDER, RATE_HZ
 from musicrnn.listening.engraving import engrave
-from musicrnn.listening.music import as_recording, as_written
+from musicrnn.listening.music import as_written
 from musicrnn.listening.notation import musicxml
 from musicrnn.listening.writing import write
 from musicrnn.names.instruments import instrument_range

@@ -27,6 +27,7 @@ STYLES: dict[str, tuple[Texture, str]] = {
 }
 DEFAULT_STYLE = "folk"
 KIND = "model"
+_PIANO = 0
 
 
 @dataclass
@@ -99,7 +100,10 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_STYLE) -> Model:
     """Open a bundled style by its name, or a model file or checkpoint by its path."""
     path = model_path(model)
     with storage.loading(path, KIND) as (header, arrays):
-        return from_contents(path.name.split(".")[0], header, arrays)
+        loaded = from_contents(path.name.split(".")[0], header, arrays)
+    if path == model_path("piano"):  # its melodies were sung, and here the piano takes them too
+        loaded.profiles = tuple(profile.played_by(_PIANO) for profile in loaded.profiles)
+    return loaded
 
 
 ModelLike = Model | str | os.PathLike[str]

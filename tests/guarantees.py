@@ -35,6 +35,7 @@ def random_controls(rng, most_bars=12):
         "loop": True,
         "primer": rng.choice(PRIMERS),
         "chords": rng.choice(CHORDS),
+        "accompany": "auto",
         "max_copy": rng.choice([12, 30]),
     }
     controls = {name: value for name, value in options.items() if rng.random() < 0.3}
@@ -59,10 +60,10 @@ def check(piece, controls):
         voices.setdefault((note.part, note.pitch), []).append(note)
     for notes in voices.values():
         assert all(a.end_steps <= b.onset_steps for a, b in pairwise(notes)), "stuck note"
-    if len(piece.parts) == 1:
+    if len(piece.parts) == 1 or "accompany" in controls:
         assert all(a.end_steps <= b.onset_steps for a, b in pairwise(melody)), "overlap"
     if "form" in controls:
-        _check_form(piece, parse_form(controls["form"]))
+        _check_form(piece, parse_form(controls["form"]), "accompany" in controls)
 
 
 def _check_length(piece, controls):
@@ -97,12 +98,12 @@ def _check_pitches(piece, controls, melody, composed):
             assert all(low <= note.pitch <= high for note in melody), "instrument's range"
 
 
-def _check_form(piece, labels):
+def _check_form(piece, labels, is_accompanied):
     size = piece.bars // len(labels) * piece.meter.bar_steps
     start, sections = piece.has_pickup * piece.meter.bar_steps, [[] for _ in labels]
     for note in piece.notes:
         index, onset = divmod(note.onset_steps - start, size)
-        if index >= 0:
+        if index >= 0 and (note.part == 0 or not is_accompanied):
             sections[index].append((onset, note.length_steps, note.pitch, note.part))
     for (one, its), (other, theirs) in combinations(zip(labels, sections, strict=True), 2):
         assert (its == theirs) == (one == other), "form"

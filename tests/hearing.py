@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening.audio import audio_blocks
 from musicrnn.listening.bank import RATE_HZ
-from musicrnn.listening.music import as_recording
 
 
 def rendered(music, **options):

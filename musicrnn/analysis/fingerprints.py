@@ -17,7 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from musicrnn.nn.parameters import Array
-from musicrnn.piece import Note
+from musicrnn.piece import Note, Piece
 
 WINDOW_NOTES = 12
 BITS_PER_WINDOW = 8
@@ -106,3 +106,16 @@ class PassageFinder:
             if len(places) and (run := int(longer.max())) >= best[0]:
                 best = (run + 1, int(live[longer.argmax()]) - run, at + 1 - run)
         return best
+
+
+def longest_shared(piece: Piece, others: Sequence[Piece]) -> tuple[int, int, int, int] | None:
+    """Return which of `others` shares the longest passage, its notes, and its first bar in each."""
+    finder = PassageFinder(piece.top_line())
+    found = [(*finder.longest(other.top_line()), index) for index, other in enumerate(others)]
+    notes, ours, theirs, index = max(found, key=lambda passage: passage[0], default=(0, 0, 0, 0))
+    return (index, notes, _bar(piece, ours), _bar(others[index], theirs)) if notes else None
+
+
+def _bar(piece: Piece, note: int) -> int:
+    onset = piece.top_line()[note].onset_steps
+    return sum(start <= onset for start, _ in piece.measures)

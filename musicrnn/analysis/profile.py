@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from musicrnn.analysis.traits import circling, closes, traits
+from musicrnn.analysis.traits import circling, traits
 from musicrnn.piece import Key, Meter, Note, Part, Piece
 
 
@@ -29,7 +29,6 @@ class Profile:
     tempo_bpm: float
     bars: int
     has_pickup: bool
-    ends_at_home: bool
     voices: tuple[Voice, ...]
     traits: tuple[float, ...]
     circling: tuple[int, ...]
@@ -43,17 +42,23 @@ class Profile:
         ]
         return cls(
             piece.key, piece.meter, round(piece.tempo_bpm, 1), piece.bars, piece.has_pickup,
-            closes(piece)[0], tuple(voices), traits(piece), circling(piece.top_line()),
+            tuple(voices), traits(piece), circling(piece.top_line()),
         )  # fmt: skip
+
+    def played_by(self, program: int) -> Profile:
+        voices = (
+            replace(voice, part=replace(voice.part, program=program)) for voice in self.voices
+        )
+        return replace(self, voices=tuple(voices))
 
     def to_json(self) -> tuple[Any, ...]:
         return astuple(self)
 
     @classmethod
     def from_json(cls, values: Any) -> Profile:
-        key, meter, tempo_bpm, bars, has_pickup, at_home, voices, own_traits, runs = values
+        key, meter, tempo_bpm, bars, has_pickup, voices, own_traits, runs = values
         return cls(
-            Key(*key), Meter(*meter), tempo_bpm, bars, has_pickup, at_home,
+            Key(*key), Meter(*meter), tempo_bpm, bars, has_pickup,
             tuple(Voice(Part(*part), *rest) for part, *rest in voices),
             tuple(own_traits), tuple(runs),
         )  # fmt: skip

@@ -103,10 +103,10 @@ class Surveyed:
 
 
 def survey(
-    paths: Sequence[Path], *, texture: Texture, track: str | None, keep_pieces: bool = False
+    paths: Sequence[Path], *, texture: Texture, track: str | None
 ) -> Iterator[list[Surveyed]]:
     """Yield the tunes of each file in turn, duplicates not yet marked. Many files use all cores."""
-    jobs = [(path, texture, track, keep_pieces) for path in paths]
+    jobs = [(path, texture, track) for path in paths]
     return each(_summarise, jobs, reading_s(paths))
 
 
@@ -115,9 +115,9 @@ def reading_s(paths: Sequence[Path]) -> float:
     return sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
 
 
-def _summarise(path: Path, texture: Texture, track: str | None, keep: bool) -> list[Surveyed]:
+def _summarise(path: Path, texture: Texture, track: str | None) -> list[Surveyed]:
     return [
-        Surveyed(row, signature(tidied.piece), tidied.piece if keep else None)
+        Surveyed(row, signature(tidied.piece), tidied.piece)
         if tidied
         else Surveyed(row, None, None)
         for row, tidied in survey_file(path, texture=texture, track=track)

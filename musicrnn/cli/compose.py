@@ -95,13 +95,14 @@ def command(
         )
     model, count = as_model(given.pop("model")), given.pop("count") or 1
     wishes = read_wishes(cast(Controls, given), model.texture)
-    results, first = Results(output, model.name, count, force, soundfont), settle_seed(seed)
+    source, first = given["primer"] and Path(given["primer"]), settle_seed(seed)
+    results = Results(output, model.name, count, force, source=source, soundfont=soundfont)
     pieces = []
     for index, piece in enumerate(compose_batch(model, wishes, range(first, first + count))):
         results.add(index, piece, facts(piece))
         pieces += [piece] * play
         _announce(piece, with_roll=count <= 3)
-    results.print(as_json)
+    results.finish(as_json)
     for piece, path in zip(pieces, results.paths, strict=False):
         from musicrnn.listening import playback
 

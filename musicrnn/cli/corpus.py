@@ -30,7 +30,7 @@ def command(name: str, output: Path | None, force: bool) -> None:
     airdsAirs for fiddle tunes, or another such as bach, essenFolksong or palestrina.
 
     \b
-    Example:
+    Examples:
       musicrnn corpus airdsAirs -o airs
       musicrnn train airs
     """

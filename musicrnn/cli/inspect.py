@@ -1,4 +1,4 @@
-"""`musicrnn inspect`: what musicrnn hears in music files."""
+"""`musicrnn inspect`: what musicrnn hears in music files, or what a model file holds."""
 
 from __future__ import annotations
 
@@ -12,8 +12,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import track as progress
 
+from musicrnn.analysis.chords import Chords, label_chords
+from musicrnn.analysis.fingerprints import longest_shared
 from musicrnn.analysis.survey import Row, mark_duplicates, survey, totals
 from musicrnn.cli import options
+from musicrnn.cli.model_report import describe_model, is_model, model_lines
 from musicrnn.formats.finding import find_files
 from musicrnn.names.theory import pitch_name
 from musicrnn.piece import STEPS_PER_QUARTER, Piece, Texture
@@ -26,18 +29,25 @@ _MAX_COLUMN = 60  # one long name should not push every row apart
 @click.command("inspect", cls=options.Command)
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="PATH...")
 @options.option(
-    "Reading", "--texture", type=click.Choice(["melody", "full"], case_sensitive=False),
+    "Music", "--texture", type=click.Choice(["melody", "full"], case_sensitive=False),
     default="melody", help="Keep the melody alone (the default), or every part.",
 )  # fmt: skip
+@options.track
 @options.option(
-    "Reading", "--track", metavar="NAME|N", help="The part with the melody. Default: the likeliest."
-)
+    "Music", "--against", type=options.PATH, metavar="FOLDER",
+    help="Name the longest passage that each melody shares with a file in this folder.",
+)  # fmt: skip
 @options.option("Output", "--notes", is_flag=True, help="List the notes too.")
 @options.as_json
 def command(
-    paths: tuple[Path, ...], texture: Texture, track: str | None, notes: bool, as_json: bool
+    paths: tuple[Path, ...],
+    texture: Texture,
+    track: str | None,
+    against: Path | None,
+    notes: bool,
+    as_json: bool,
 ) -> None:
-    """Show what musicrnn hears in music files.
+    """Show what musicrnn hears in music, or what a model holds.
 
     Each tune gets a row: used, duplicate or skipped, why, and what was mended.
 
@@ -45,21 +55,53 @@ def command(
     Examples:
       musicrnn inspect my_midi_folder
       musicrnn inspect song.mid --track Vocals --notes
-      musicrnn inspect hymns --texture full --json
+      musicrnn inspect tune.mid --against midi_corpus
+      musicrnn inspect mine.safetensors
     """
-    results = _read(find_files(paths), texture, track, keep_pieces=notes or texture == "full")
+    models = [describe_model(path) for path in paths if is_model(path)]
+    music = [path for path in paths if not is_model(path)]
+    results = _read(find_files(music), texture, track) if music else []
+    others = _read(find_files([against]), "melody", None) if against else []
     if as_json:
-        options.print_json({"files": [_as_json(row, piece, notes) for row, piece in results]})
-    else:
+        files = [
+            _as_json(row, piece, notes)
+            | ({"shared": _shared(row, piece, others)} if against else {})
+            for row, piece in results
+        ]
+        options.print_json({"files": files} | ({"models": models} if models else {}))
+        return
+    for model in models:
+        click.echo("\n".join(model_lines(model)))
+    if results:
         _print_rows(results, texture, notes)
+    for row, piece in results if against else ():
+        shared = _shared(row, piece, others)
+        text = "{notes} notes from bar {bar} are also in {label}, from bar {its_bar}"
+        click.echo(f"{row.label}: {text.format(**shared) if shared else 'no shared passage'}")
 
 
-def _read(
-    files: Sequence[Path], texture: Texture, track: str | None, *, keep_pieces: bool
-) -> list[_Result]:
+def _shared(row: Row, piece: Piece | None, others: Sequence[_Result]) -> dict[str, Any] | None:
+    """Return the longest passage in common with any of the others, the piece itself aside."""
+    place = Path(row.path).resolve(), row.tune
+    rivals = [(r, p) for r, p in others if p and (Path(r.path).resolve(), r.tune) != place]
+    found = piece and longest_shared(piece, [rival for _, rival in rivals])
+    if not found:
+        return None
+    index, notes, bar, its_bar = found
+    source = rivals[index][0]
+    return {
+        "path": source.path,
+        "label": source.label,
+        "notes": notes,
+        "bar": bar,
+        "its_bar": its_bar,
+    }
+
+
+def _read(files: Sequence[Path], texture: Texture, track: str | None) -> list[_Result]:
     console = Console(stderr=True)
     reading = progress(
-        survey(files, texture=texture, track=track, keep_pieces=keep_pieces), "Reading", len(files),
+        survey(files, texture=texture, track=track), "Reading", len(files),
         console=console, transient=True, disable=not console.is_terminal,
     )  # fmt: skip
     tunes = [tune for in_file in reading for tune in in_file]
@@ -71,12 +113,17 @@ def _as_json(row: Row, piece: Piece | None, with_notes: bool) -> dict[str, Any]:
     result = asdict(row)
     if piece:
         result["parts"] = [part.name for part in piece.parts]
+        result["chords"] = [[t / STEPS_PER_QUARTER, c.symbol(piece.key)] for t, c in _chords(piece)]
     if with_notes:
         result["notes"] = [
             [n.onset_steps / STEPS_PER_QUARTER, n.length_steps / STEPS_PER_QUARTER, n.pitch, n.part]
             for n in (piece.notes if piece else ())
         ]
     return result
+
+
+def _chords(piece: Piece) -> Chords:
+    return piece.chords if len(piece.notes) == len(piece.top_line()) else label_chords(piece)
 
 
 def _print_rows(results: Sequence[_Result], texture: Texture, with_notes: bool) -> None:
@@ -95,7 +142,15 @@ def _print_rows(results: Sequence[_Result], texture: Texture, with_notes: bool) 
 
 def _cells(row: Row, piece: Piece | None) -> tuple[str, ...]:
     parts = ", ".join(part.name for part in piece.parts) if piece and piece.parts[1:] else ""
-    remarks = (row.reason, *row.warnings, parts and f"parts: {parts}", *row.mended)
+    symbols = [chord.symbol(piece.key) for _, chord in _chords(piece)] if piece else []
+    chords = options.abridged(symbols)
+    remarks = (
+        row.reason,
+        *row.warnings,
+        parts and f"parts: {parts}",
+        chords and f"chords: {chords}",
+        *row.mended,
+    )
     label = f"{row.label} {row.title[:30]}" if row.tune else row.label
     cells = (label, row.status, row.key, row.meter, row.bars, row.part)
     texts = (*("" if c is None else str(c) for c in cells), "; ".join(filter(None, remarks)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,10 @@ soundfont = option(
     "Sound", "--soundfont", type=PATH, metavar="FILE",
     help="Play an .sf2 or .sf3 file through FluidSynth, in place of the built-in sounds.",
 )  # fmt: skip
+tune = option(
+    "Music", "--tune", type=click.IntRange(min=1), metavar="N",
+    help="Which tune of an ABC or kern file that holds several. Default: the first.",
+)  # fmt: skip
 
 
 def chance(command: _Function) -> _Function:
@@ -100,6 +104,10 @@ def chance(command: _Function) -> _Function:
 def was_given(name: str) -> bool:
     source = click.get_current_context().get_parameter_source(name)
     return source is not click.core.ParameterSource.DEFAULT
+
+
+def abridged(words: Sequence[str], most: int = 12) -> str:
+    return " ".join(words[:most]) + " ..." * (len(words) > most)
 
 
 def print_json(result: object) -> None:

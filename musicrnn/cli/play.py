@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from musicrnn.cli import options
-from musicrnn.cli.render import read_tune, soundfont_option, tune_option
+from musicrnn.cli.render import read_tune
 from musicrnn.errors import MusicError, UnreadableError
 
 
 @click.command(cls=options.Command)
 @click.argument("file", type=options.PATH)
-@tune_option
-@soundfont_option
+@options.tune
+@options.soundfont
 def command(file: Path, tune: int | None, soundfont: Path | None) -> None:
     """Play a piece through the speakers. Ctrl-C stops.
 

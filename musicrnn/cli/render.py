@@ -15,15 +15,6 @@ from musicrnn.formats.reading import read_recordings
 from musicrnn.listening.writing import AUDIO_SUFFIXES, SUFFIXES, write
 from musicrnn.piece import Recording
 
-soundfont_option = options.option(
-    "Sound", "--soundfont", type=options.PATH, metavar="FILE",
-    help="Play an .sf2 or .sf3 file through FluidSynth, in place of the built-in sounds.",
-)  # fmt: skip
-tune_option = options.option(
-    "Input", "--tune", type=click.IntRange(min=1), metavar="N",
-    help="Which tune of an ABC or kern file that holds several. Default: the first.",
-)  # fmt: skip
-
 
 def read_tune(file: Path, tune: int | None) -> Recording:
     try:
@@ -44,8 +35,8 @@ def read_tune(file: Path, tune: int | None) -> Recording:
 
 @click.command(cls=options.Command)
 @click.argument("file", type=options.PATH)
-@tune_option
-@soundfont_option
+@options.tune
+@options.soundfont
 @options.output(" ".join(SUFFIXES) + " (a folder gets .wav)")
 @options.force
 @options.as_json

@@ -19,44 +19,51 @@ from musicrnn.piece import Piece
 class Results:
     """Where a batch goes. Every path is checked before anything is made.
 
-    Audio keeps its MIDI file beside it. So does a page, which all the pieces share.
+    All the pieces share a page. Audio and pages keep a MIDI file beside them, unless its name
+    would be that of the `source` that they are made from.
     """
 
     def __init__(
-        self, output: Path | None, stem: str, count: int, force: bool, soundfont: Path | None = None
+        self,
+        output: Path | None,
+        stem: str,
+        count: int,
+        force: bool,
+        *,
+        source: Path | None = None,
+        soundfont: Path | None = None,
     ) -> None:
-        is_page = output is not None and output.suffix.lower() == ".html" and not output.is_dir()
-        self.page = output_paths(output, stem, SUFFIXES, force=force)[0] if is_page else None
-        if self.page:
-            self.midis = output_paths(
-                self.page.with_suffix(".mid"), stem, SUFFIXES, count=count, force=force
-            )
-            self.paths = [self.page] * count
-        else:
-            self.paths = output_paths(output, stem, SUFFIXES, count=count, force=force)
-            is_audio = self.paths[0].suffix.lower() in AUDIO_SUFFIXES
-            self.midis = [path.with_suffix(".mid") for path in self.paths if is_audio]
-            for path in self.midis:
-                check_writable(path, force=force)
-        if soundfont and not self.midis:
+        self.paths = output_paths(output, stem, SUFFIXES, count=count, force=True)
+        suffix = self.paths[0].suffix.lower()
+        self.is_page, has_sound = suffix == ".html", suffix in (*AUDIO_SUFFIXES, ".html")
+        if soundfont and not has_sound:
             raise OptionError("--soundfont: this output holds no sound. Try -o tune.mp3.")
+        self.midis = {
+            index: midi
+            for index, midi in enumerate(path.with_suffix(".mid") for path in self.paths)
+            if has_sound and not (source and midi.exists() and midi.resolve() == source.resolve())
+        }
+        if self.is_page:
+            self.paths = output_paths(output, stem, SUFFIXES, force=True) * count
+        for path in {*self.paths, *self.midis.values()}:
+            check_writable(path, force=force)
         self.soundfont = soundfont
         self._on_page: list[Music] = []
         self._described: list[dict[str, Any]] = []
 
     def add(self, index: int, music: Music, about: dict[str, Any]) -> None:
-        if self.midis:
+        self._described.append({"path": str(self.paths[index]), **about})
+        if index in self.midis:
             write(music, self.midis[index])
-        if not self.page:
-            write(music, self.paths[index], soundfont=self.soundfont)
-        else:
+            self._described[-1]["midi"] = str(self.midis[index])
+        if self.is_page:
             self._on_page.append(music)
-            if index == len(self.paths) - 1:
-                write_page(self._on_page, self.page, soundfont=self.soundfont)
-        midi = {"midi": str(self.midis[index])} if self.midis else {}
-        self._described.append({"path": str(self.paths[index]), **midi, **about})
+        else:
+            write(music, self.paths[index], soundfont=self.soundfont)
 
-    def print(self, as_json: bool) -> None:
+    def finish(self, as_json: bool) -> None:
+        if self.is_page:
+            write_page(self._on_page, self.paths[0], soundfont=self.soundfont)
         if as_json:
             print_json({"pieces": self._described})
         else:

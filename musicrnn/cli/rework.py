@@ -10,7 +10,7 @@ import click
 from musicrnn.analysis.tidy import tidy
 from musicrnn.cli import options
 from musicrnn.cli.options import option
-from musicrnn.cli.render import read_tune, tune_option
+from musicrnn.cli.render import read_tune
 from musicrnn.cli.results import Results, facts
 from musicrnn.composing.composer import settle_seed
 from musicrnn.composing.rework import rework_tidied
@@ -28,7 +28,7 @@ from musicrnn.model import as_model
 @option("Change", "--vary", type=options.NUMBER, help="The share of the notes to change, 0 to 1.")
 @option("Change", "--keep", metavar="rhythm|pitches", help="Hold one, and change the other.")
 @options.track
-@tune_option
+@options.tune
 @options.model("The style. Default: folk. One of the full texture reworks every part.")
 @options.chance
 @options.seed
@@ -62,7 +62,7 @@ def command(
       musicrnn rework tune.mid --vary 0.5 --keep rhythm
     """
     style, first = as_model(model), settle_seed(seed)
-    results = Results(output, f"{file.stem}-reworked", count, force)
+    results = Results(output, f"{file.stem}-reworked", count, force, source=file)
     try:
         tidied = tidy(read_tune(file, tune), texture=style.texture, track=track, keep_silences=True)
     except UnreadableError as error:
@@ -71,4 +71,4 @@ def command(
         new = rework_tidied(style, tidied, bars, vary, keep, cast(Controls, chance), own_seed)
         results.add(index, new, facts(tidied.piece) | {"seed": own_seed})
         options.note(f"Reworked {tidied.source}, seed {own_seed}")
-    results.print(as_json)
+    results.finish(as_json)

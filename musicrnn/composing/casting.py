@@ -68,6 +68,9 @@ def draw_template(
         fitting = [profile for profile in model.profiles if len(_pitched(profile)) in usual]
         pool = [profile for profile in pool if len(_pitched(profile)) in usual] or fitting
     pool = [profile for profile in pool if profile.meter == meter] or pool
+    if wishes.bars:  # how much a piece repeats goes with its length
+        near = [profile for profile in pool if 0.8 < profile.bars / wishes.bars < 1.25]
+        pool = near if 4 * len(near) > len(pool) else pool
     strain = np.array([_strain(profile, tonic, middle) for profile in pool])
     weights = np.exp(strain.min() - strain)
     return pool[rng.choice(len(pool), p=weights / weights.sum())]
@@ -90,7 +93,7 @@ def _strain(profile: Profile, tonic: int | None, middle: float | None) -> float:
 
 def cast_parts(template: Profile, wishes: Wishes, given: Piece | None) -> tuple[Part, ...]:
     """Return the template's parts, or those of a given piece, with the instruments asked for."""
-    parts = [voice.part for voice in template.voices]
+    parts = _named([voice.part for voice in template.voices])
     if given:
         parts = list(given.parts) if len(given.parts) > 1 else [given.parts[0], *parts[1:]]
     pitched = [i for i, part in enumerate(parts) if not part.is_drum]
@@ -105,8 +108,17 @@ def cast_parts(template: Profile, wishes: Wishes, given: Piece | None) -> tuple[
         if all(low <= voice.low + 5 and voice.high - 5 <= high for voice in _pitched(template)):
             programs *= len(pitched)
     for i, program in zip(pitched, programs, strict=False):
-        parts[i] = Part(INSTRUMENTS[program] if len(parts) == 1 else parts[i].name, program)
+        is_named_after_it = parts[i].name == INSTRUMENTS[parts[i].program]
+        parts[i] = Part(INSTRUMENTS[program] if is_named_after_it else parts[i].name, program)
     return tuple(parts)
+
+
+def _named(parts: list[Part]) -> list[Part]:
+    """Name parts by their role or instrument: a training file's own names may be anything."""
+    if [part.name for part in parts] == ["Soprano", "Alto", "Tenor", "Bass"]:
+        return parts
+    names = ["Drums" if part.is_drum else INSTRUMENTS[part.program] for part in parts[1:]]
+    return [replace(part, name=name) for part, name in zip(parts, ["Melody", *names], strict=True)]
 
 
 def cast_players(

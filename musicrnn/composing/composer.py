@@ -26,6 +26,7 @@ from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.harmony.accompaniment import accompany
 from musicrnn.model import Model, ModelLike, as_model
 from musicrnn.names.choices import check_number
+from musicrnn.names.commands import option_words
 from musicrnn.parallel import each
 from musicrnn.piece import Note, Piece
 
@@ -34,7 +35,7 @@ _TAKE_BARS = 400  # in all the takes of one piece together, so a long piece has 
 _ENDINGS = 6
 _ATTEMPTS = 8
 _JOB_PIECES, _PIECE_S = 5, {"melody": 0.1, "full": 0.5}
-_OPEN_ENDING_COST = 0.5  # in strangeness, as a take that closes by itself needs no second pass
+_OPEN_ENDING_COST = 0.15  # in strangeness, as a take that closes by itself needs no second pass
 
 
 def compose(
@@ -62,13 +63,35 @@ def with_request(request: str, options: dict[str, Any]) -> tuple[dict[str, Any],
     from musicrnn.composing.words.understanding import understand
 
     understood = understand(request)
-    if understood.unused:
-        unused = ", ".join(f'"{words}"' for words in understood.unused)
-        warnings.warn(f"could not use {unused}.", MusicWarning, stacklevel=3)
-    given = {name for name, value in options.items() if value is not None}
-    if given & {"bars", "seconds"}:
-        given |= {"bars", "seconds"}
-    added = {name: value for name, value in understood.options.items() if name not in given}
+    wanted: dict[str, Any] = {
+        name: value for name, value in understood.options.items() if options.get(name) is None
+    }
+    texture = as_model((options | wanted).get("model")).texture
+
+    def clashes(candidate: dict[str, Any]) -> bool:
+        controls = {
+            name: value for name, value in candidate.items() if name in Controls.__annotations__
+        }
+        try:
+            read_wishes(cast(Controls, controls), texture)
+        except OptionError:
+            return True
+        return False
+
+    # What is wrong in the request alone is left in, to be refused. What an option overrules goes.
+    overruled = {
+        name: value
+        for name, value in wanted.items()
+        if clashes(options | {name: value}) and (name == "accompany" or not clashes({name: value}))
+    }
+    unused = [f'"{words}"' for words in understood.unused]
+    if overruled and not clashes(options):
+        unused.append(f"{option_words(overruled)}, which clashes with the options given")
+    if unused:
+        warnings.warn(f"could not use {', '.join(unused)}.", MusicWarning, stacklevel=3)
+    added = {name: value for name, value in wanted.items() if name not in overruled}
+    if "accompany" in overruled and "instrument" in added:  # the second was the accompaniment's
+        added["instrument"] = str(added["instrument"]).split(",")[0]
     return options | added, added
 
 

@@ -187,8 +187,10 @@ class Take:
             return True
         bar_start, bar_end = self.plan.frame.bar_lines[cursor.bar : cursor.bar + 2]
         ends_bar = cursor.now + steps == bar_end
+        is_pickup_bar = self.plan.has_pickup and cursor.now == 0
+        if is_pickup_bar and 2 * steps < bar_end:  # a pickup is half a bar at most
+            return False
         if cursor.role == MELODY and cursor.now == bar_start:
-            is_pickup_bar = self.plan.has_pickup and bar_start == 0
             return not ends_bar or not (is_pickup_bar or self.players[MELODY].rest_bars == 0)
         return True
 

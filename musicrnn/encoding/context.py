@@ -42,6 +42,7 @@ LIMIT_COLUMNS = tuple(f"limit {start}" for start in KIND_STARTS)
 CHORD_COLUMNS = ("chord", "next chord", "to chord")
 _MELODY_COLUMNS = (
     "target", *LIMIT_COLUMNS, "previous", "pitch", "leap", "length",
+    "lowest", "highest", "above lowest", "below highest", "used 0", "used 1", "used 2",
     "position", "to bar line", "in beat", "to beat", "bar", "bars left", "meter", "mode", "tonic",
     *CHORD_COLUMNS, *GUESSES, *(f"{guess} trust" for guess in GUESSES),
 )  # fmt: skip
@@ -79,7 +80,9 @@ class _Line:
         self.match, self.shape, self.rhythm = LongestMatch(), LongestMatch(), LongestMatch()
         self.runs = [0] * len(BARS_AGO)  # how long each of those guesses has been right
         self.top = self.top_before = self.pitch = self.length = NOTHING
-        self.leap = 0
+        self.leap = self.classes = 0  # a bit for each pitch class used
+        self.lowest, self.highest = NOTHING, 0
+        self.compass: tuple[int, ...] = (NOTHING, NOTHING, 255, 255, 0, 0, 0)
         self.onset = -1
         self.silent_at = 0
 
@@ -107,7 +110,7 @@ class Tracker:
             self.place_time, self.place = cursor.now, self._place() + self._chords()
         return bytearray((
             0, *cursor.limits(), cursor.previous, line.pitch, line.leap + MAX_LEAP, line.length,
-            *self.place, *self._recall(line), *(self._voices(line) if cursor.is_full else ()),
+            *line.compass, *self.place, *self._recall(line), *(self._voices(line) if cursor.is_full else ()),
         ))  # fmt: skip
 
     def _place(self) -> tuple[int, ...]:
@@ -175,7 +178,7 @@ class Tracker:
         row = [
             role * 8 + (7 if cursor.is_rest else min(len(cursor.pitches), 6)),
             line.top, above[-1] if above else NOTHING, ring, cursor.velocities[role] // 16,
-            classes & 15, classes >> 4 & 15, classes >> 8,
+            *_nibbles(classes),
         ]  # fmt: skip
         for other in self.lines[:DRUMS]:
             holds = other.silent_at - now
@@ -226,9 +229,16 @@ class Tracker:
             line.leap = max(-MAX_LEAP, min(token - line.pitch, MAX_LEAP))
         if not self.cursor.pitches:
             line.top_before, line.top, line.onset = line.top, token, self.cursor.now
-        line.pitch = token
+        line.pitch, line.classes = token, line.classes | 1 << token % 12
+        low, high = line.lowest, line.highest = min(line.lowest, token), max(line.highest, token)
+        line.compass = low, high, token - low, high - token, *_nibbles(line.classes)
         if self.cursor.now == 0:
             self.is_pickup, self.place_time = False, -1
+
+
+def _nibbles(classes: int) -> tuple[int, int, int]:
+    """Split twelve bits, one for each pitch class, into three columns."""
+    return classes & 15, classes >> 4 & 15, classes >> 8
 
 
 def _parallel(line: _Line, other: _Line, now: int) -> int:

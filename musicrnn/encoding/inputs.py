@@ -42,7 +42,8 @@ _NOWHERE = TOKENS + 12  # a hint may point at a token, at one of 12 pitch classe
 _PITCH_CLASSES = (np.arange(TOKENS) % 12 == np.arange(12)[:, None]) & _IS_PITCH[:TOKENS]
 _KIND_SIZES = np.diff([*KIND_STARTS, TOKENS])
 _RANK_IN_KIND = (np.arange(TOKENS) - np.repeat(KIND_STARTS, _KIND_SIZES)).astype(np.uint8)
-_CHORDS = [[]] + [
+_CHORDS: list[list[int]] = [[]]
+_CHORDS += [
     [(root + interval) % 12 for interval in intervals]
     for intervals in CHORD_QUALITIES.values()
     for root in range(12)
@@ -78,6 +79,8 @@ def _inputs(texture: Texture) -> list[Lookup]:
         _pitch_class("pitch"),
         _one_hot("leap", 2 * MAX_LEAP + 1),
         ("length", np.clip(_BYTE - LENGTH, 0, len(LENGTHS))),
+        _one_hot("above lowest", 25),
+        _one_hot("below highest", 25),
         _one_hot("position", 192),
         ("to bar line", np.minimum(_BYTE // 3, 33)),
         _one_hot("in beat", 96),
@@ -114,6 +117,13 @@ def _interval_class(column: str, semitones: int) -> Lookup:
     return column, np.where(_IS_PITCH, TOKENS + (_BYTE + semitones) % 12, _NOWHERE)
 
 
+def _classes(name: str) -> list[Lookup]:
+    """Point at each pitch class whose bit is set in three columns of four bits."""
+    return [
+        (f"{name} {c // 4}", np.where(_BYTE >> c % 4 & 1, TOKENS + c, _NOWHERE)) for c in range(12)
+    ]
+
+
 def _length(column: str, offset: int = 0) -> Lookup:
     return column, _table(lambda steps: LENGTH_TOKENS.get(steps + offset, _NOWHERE))
 
@@ -127,14 +137,14 @@ def _hints(texture: Texture) -> list[Lookup]:
     hints = [_token(column) for column in (*GUESSES, "length", "to beat")]
     hints += [_length("to bar line"), *(_chord_tone(tone) for tone in range(4))]
     hints += [_interval("pitch", leap) for leap in range(-MAX_LEAP, MAX_LEAP + 1)]
+    hints += [_interval("lowest", -leap) for leap in range(6)]
+    hints += [_interval("highest", leap) for leap in range(6)]
+    hints += _classes("used")
     if texture == "full":
         hints += [("ring", np.where(_BYTE < RING, _BYTE - LENGTH + RING, _NOWHERE)), _token("ring")]
         hints += [_interval("top", leap) for leap in range(-2, 3)]
         hints += [_interval("above", leap) for leap in range(-12, 4)]
-        hints += [
-            (f"sounding {c // 4}", np.where(_BYTE >> c % 4 & 1, TOKENS + c, _NOWHERE))
-            for c in range(12)
-        ]
+        hints += _classes("sounding")
         for role in PITCHED_ROLES:
             hints += [_length(f"holds {role}", -1), _interval_class(f"parallel {role}", 0)]
             hints += [_interval_class(f"voice {role}", leap) for leap in range(12)]

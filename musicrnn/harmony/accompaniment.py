@@ -107,6 +107,8 @@ def accompany(piece: Piece, pattern: str | None = None, program: int = 0) -> Pie
     piece = replace(piece, chords=piece.chords or find_chords(piece))
     place = sum(not part.is_drum for part in piece.parts)  # drums stay last
     added = _notes(_strokes(piece, melody, pattern), piece, melody, place)
+    if not piece.loop:  # a long pickup stays a pickup
+        added = (note for note in added if note.onset_steps >= piece.notes[0].onset_steps)
     kept = (replace(n, part=n.part + 2) if n.part >= place else n for n in piece.notes)
     parts = (Part("Chords", program), Part("Bass", program))
     return replace(

@@ -1,4 +1,4 @@
-"""Either kind of music as the other: a Recording to be heard, a Piece to be seen."""
+"""Either kind of music as it is to be seen: a Piece, in step with what is heard."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from musicrnn.errors import MusicError, MusicWarning
-from musicrnn.formats.performing import TICKS_PER_STEP, perform
+from musicrnn.formats.performing import TICKS_PER_STEP
 from musicrnn.piece import DRUM_CHANNEL, MAX_PITCHED_PARTS, Event, Key, Piece, Recording, Track
 
 Music = Piece | Recording
@@ -21,10 +21,6 @@ class Written:
 
     piece: Piece
     tick_at: Callable[[int], int]
-
-
-def as_recording(music: Music) -> Recording:
-    return perform(music) if isinstance(music, Piece) else music
 
 
 def as_written(music: Music) -> Written:

@@ -14,9 +14,10 @@ from typing import Any
 
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.formats.midi import midi_bytes
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening.audio import audio_blocks, duration_s, encode
 from musicrnn.listening.engraving import engrave
-from musicrnn.listening.music import Music, Written, as_recording, as_written, printable
+from musicrnn.listening.music import Music, Written, as_written, printable
 from musicrnn.listening.notation import musicxml
 from musicrnn.listening.performance import Clock
 from musicrnn.listening.roll import facts, roll_data

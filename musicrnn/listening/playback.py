@@ -11,9 +11,10 @@ from pathlib import Path
 import miniaudio
 
 from musicrnn.errors import MusicError
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening.audio import audio_blocks
 from musicrnn.listening.bank import RATE_HZ
-from musicrnn.listening.music import Music, as_recording
+from musicrnn.listening.music import Music
 
 # Left to choose, miniaudio falls back on a device that plays to nobody.
 BACKENDS = [backend for backend in miniaudio.Backend if backend != miniaudio.Backend.NULL]

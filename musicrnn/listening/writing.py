@@ -12,7 +12,8 @@ from pathlib import Path
 from musicrnn.errors import OptionError
 from musicrnn.files import write_bytes
 from musicrnn.formats.midi import midi_bytes
-from musicrnn.listening.music import Music, as_recording, as_written
+from musicrnn.formats.sources import as_recording
+from musicrnn.listening.music import Music, as_written
 
 MIDI_SUFFIXES = (".mid", ".midi")
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")

@@ -46,7 +46,7 @@ def train_harmoniser_on(
 
 def _pieces(folders: Paths, track: str | None, watcher: Watcher) -> list[Piece]:
     began_s, files, tunes = time.monotonic(), find_files(as_paths(folders)), []
-    for done, in_file in enumerate(survey(files, texture="full", track=track, keep_pieces=True), 1):
+    for done, in_file in enumerate(survey(files, texture="full", track=track), 1):
         tunes += in_file
         watcher.reading(done, len(files))
     rows = mark_duplicates([tune.row for tune in tunes], [tune.signature for tune in tunes])

@@ -18,7 +18,7 @@ class Settings:
     epochs: float = 30
     budget_s: float | None = None
     batch: int = 32
-    window: int = 64
+    window: int = 32
     learning_rate: float = 0.006
     weight_decay: float = 0.2
     dropout: float = 0.25

@@ -24,6 +24,14 @@ DEFAULT_MINUTES = 4.5
 SMALL_FOLDER_NOTES = 100_000  # below which tuning a bundled style beats starting afresh
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
+_SMALL_TOKENS = 50_000
+_TOKENS_A_MINUTE = 3_000_000  # a laptop's pace: a guess, so that settings never depend on a clock
+_USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it is fine-tuned
+    ("melody", False): 60,
+    ("melody", True): 15,
+    ("full", False): 200,
+    ("full", True): 40,
+}
 _LIMITS = {
     "minutes": (0.001, 100_000),
     "epochs": (1, 100_000),
@@ -106,11 +114,32 @@ def nearest_style(pieces: Sequence[Array], texture: Texture) -> Model:
 
 
 def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Choices) -> Settings:
-    """Return the settings for a corpus of so many tokens."""
-    hidden = 128 if tokens < 50_000 else 192
+    """Return the settings for a corpus of so many tokens.
+
+    What matters most is how often each piece will be seen: the more passes, the more dropout.
+    Weight decay is set so that a weight fades over the same number of passes on any corpus.
+    """
+    is_small = tokens < _SMALL_TOKENS
+    hidden = 128 if is_small else 192 if texture == "melody" else 256
     size = base.network.size if base else replace(Size(hidden=hidden), **choices.size)
     minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
-    return Settings(
-        texture, size, choices.epochs or 30, minutes and minutes * 60,
-        window=choices.window or 32, seed=choices.seed or 0,
+    epochs = choices.epochs or _USEFUL_EPOCHS[texture, base is not None]
+    passes = min(epochs, minutes * _TOKENS_A_MINUTE / tokens) if minutes else epochs
+    dropout = float(np.interp(np.log(passes), np.log([2, 10, 25, 100]), [0, 0.2, 0.28, 0.42]))
+    dropout *= min(300_000 / tokens, 1) ** 0.5  # a large corpus is hard to memorise anyway
+    settings = Settings(
+        texture, size, epochs, minutes and minutes * 60,
+        batch=16 if is_small else 32,
+        window=choices.window or Settings.window,
+        learning_rate=Settings.learning_rate / (1 if size.cell == "lstm" else 3),
+        weight_decay=round(min(max(64_000 / tokens, 0.04), 0.8), 3),
+        dropout=round(dropout, 2),
+        recurrent_dropout=round(dropout, 2),
+        seed=choices.seed or 0,
     )  # fmt: skip
+    if base:  # smaller steps, and little decay, keep what the base has learned
+        rate = settings.learning_rate * min(0.3 + tokens / 300_000, 1)
+        return replace(
+            settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.2)
+        )
+    return settings

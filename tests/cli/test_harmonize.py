@@ -5,11 +5,11 @@ import pytest
 from click.testing import CliRunner
 from harmonies import TWINKLE, arrangement, chords_of, melody
 
+from musicrnn import harmonize
 from musicrnn.cli import main
 from musicrnn.errors import MusicError
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
-from musicrnn.harmony.harmonizing import harmonize
 from musicrnn.piece import Event, Meter, PlayedNote, Recording, Track
 
 

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from PIL import Image, ImageColor
 
 from musicrnn.cli import main
+from musicrnn.formats.sources import as_recording
 from musicrnn.listening import playback
 from musicrnn.listening.audio import audio_blocks
-from musicrnn.listening.music import as_recording
 from musicrnn.listening.roll import COLOURS, roll_png
 from musicrnn.listening.terminal import terminal_roll
 from musicrnn.listening.writing import SUFFIXES, write, write_page

@@ -3,49 +3,20 @@
 from __future__ import annotations
 
 import itertools
-import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from musicrnn.analysis.chords import Chords, label_chords
 from musicrnn.analysis.tidy import Tidied, tidy
-from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
+from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.formats.midi import program_change
-from musicrnn.formats.performing import perform
-from musicrnn.formats.reading import read_recordings
-from musicrnn.harmony.accompaniment import accompany
 from musicrnn.harmony.harmoniser import Harmoniser, find_chords
 from musicrnn.piece import DRUM_CHANNEL, Piece, PlayedNote, Recording, Track
 
 _PATIENCE = 100  # seeds in a row that give nothing new
-
-
-def harmonize(
-    music: Piece | Recording | str | os.PathLike[str],
-    *,
-    harmoniser: Harmoniser | None = None,
-    method: str = "lstm",
-    pattern: str | None = None,
-    track: str | None = None,
-    seed: int = 0,
-) -> Recording:
-    """Return the music with chords found for its melody, and two more tracks that play them.
-
-    Seed 0 gives the best chords, and any other a good alternative. `pattern` is one of PATTERNS,
-    and `track` names or numbers the part with the melody. Of a file, the first tune is taken.
-    """
-    if isinstance(music, str | os.PathLike):
-        try:
-            music = read_recordings(Path(music))[0]
-        except UnreadableError as error:
-            raise UnreadableError(f"{music}: {error}") from error
-    tidied = melody_of(perform(music) if isinstance(music, Piece) else music, track)
-    _, chords = next(alternatives(tidied.piece, harmoniser=harmoniser, method=method, seed=seed))
-    return add_parts(tidied, accompany(replace(tidied.piece, chords=chords), pattern))
 
 
 def melody_of(recording: Recording, track: str | None = None) -> Tidied:

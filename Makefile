@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test lint styles
+
+demo: .venv/.installed
+	$(BIN)/musicrnn compose --accompany -o outputs/demo.html --force
+	@echo "Open outputs/demo.html in a browser to hear the tune and see its score."
+
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: setup.cfg .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-%: setup.cfg .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+STYLES := musicrnn/styles
+TRAIN := $(BIN)/musicrnn train --force
+AFRESH := --from scratch --workers 1
+
+styles: .venv/.installed
+	@test -d "$(DATA)/lieder" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
+	test -d build/folk || $(BIN)/python scripts/folk_corpus.py build/folk
+	$(TRAIN) "$(DATA)/hymns" "$(DATA)/lieder" --harmoniser -o $(STYLES)/harmoniser.safetensors
+	$(TRAIN) build/folk $(AFRESH) --epochs 14 -o $(STYLES)/folk.safetensors
+	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --epochs 16 -o $(STYLES)/song.safetensors
+	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
+	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --texture full --epochs 6 -o $(STYLES)/piano.safetensors
+	$(BIN)/python -m musicrnn.composing.words
