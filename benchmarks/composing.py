@@ -73,7 +73,7 @@ def chord_tones(piece: Piece) -> list[bool]:
 
 
 def over_chords(folder: Path) -> None:
-    """Compose over the chords of real tunes, read from their chord tracks, in their key and meter."""
+    """Compose over the chords of real tunes, from their chord tracks, in their key and meter."""
     model, real, ours = musicrnn.load_model("folk"), [], []
     for seed, path in enumerate(sorted(folder.glob("*.mid"))[: 2 * TUNES]):
         [piece] = musicrnn.read(path, texture="full", track="1")

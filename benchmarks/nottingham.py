@@ -45,9 +45,8 @@ def main() -> None:
         epochs = model.info["curve"][-1][0]
         print(f"{cell:12}{result.bits_per_note:.3f}  ({epochs:.0f} epochs)", flush=True)
     print(f"{'Markov':12}{result.markov_bits_per_note:.3f}")
-    print(
-        f"{'plain LSTM':12}{plain_lstm(args.folder, Settings.from_json(model.info['settings'])):.3f}"
-    )
+    plain = plain_lstm(args.folder, Settings.from_json(model.info["settings"]))
+    print(f"{'plain LSTM':12}{plain:.3f}")
     if args.snips:
         subprocess.run(
             [sys.executable, Path(__file__).with_name("snips.py"), args.snips], check=True

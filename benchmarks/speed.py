@@ -123,9 +123,8 @@ def throughput(settings: Settings, pieces: list[Array]) -> None:
     multiplied = (w.size for name, w in network.parameters.weights.items() if ".W" in name)
     limit = rate / (6 * sum(multiplied))  # a multiply and an add, once forward and twice back
     print(f"  against PyTorch {ours / theirs:.2f}")
-    print(
-        f"  against the limit of {limit:,.0f} tokens/s ({rate / 1e9:.0f} GFLOP/s) {ours / limit:.2f}"
-    )
+    print(f"  the limit, at {rate / 1e9:.0f} GFLOP/s: {limit:,.0f} tokens/s")
+    print(f"  against the limit {ours / limit:.2f}")
     print(f"  {CORES} cores against one {speeds['musicrnn', CORES] / speeds['musicrnn', 1]:.2f}")
 
 

@@ -30,7 +30,7 @@ from musicrnn.names.commands import option_words
 from musicrnn.parallel import each
 from musicrnn.piece import Note, Piece
 
-TAKES = 6
+TAKES = 4
 _TAKE_BARS = 400  # in all the takes of one piece together, so a long piece has fewer takes
 _ENDINGS = 6
 _ATTEMPTS = 8

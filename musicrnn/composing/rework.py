@@ -113,7 +113,9 @@ def parse_bars(bars: str | int | tuple[int, int]) -> tuple[int, int]:
 def file_bar_lines(recording: Recording) -> list[int]:
     """Return the ticks of the bar lines that a sequencer shows, up to the last note's end."""
     end = max(note.end_tick for track in recording.tracks for note in track.notes)
-    meters = sorted(({0: Meter()} | dict(recording.meters)).items())
+    grain = recording.ticks_per_quarter / 8  # a meter that is a tick late makes no bar of its own
+    stated = {round(round(tick / grain) * grain): meter for tick, meter in recording.meters}
+    meters = sorted(({0: Meter()} | stated).items())
     lines: list[int] = []
     for (start, meter), (stop, _) in pairwise([*meters, (end, Meter())]):
         bar_ticks = max(1, recording.ticks_per_quarter * 4 * meter.numerator // meter.denominator)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from bisect import bisect_left
 from collections import deque
 
@@ -197,9 +198,12 @@ class Take:
     def _leaves_room(self, steps: int) -> bool:
         """Say whether the pitches still to come fit after a note, on the grid that they had."""
         span = self.span
-        unit = next(
-            u for u in (6, 3, 2, 1) if all((s.onset - span.start) % u == 0 for s in span.sounds)
-        )
+        offsets = {sound.onset - span.start for sound in span.sounds}
+        unit = math.gcd(6, span.end - span.start, *offsets)
+        if (
+            unit * len(offsets) == span.end - span.start
+        ):  # even notes can only change on a finer one
+            unit = max(unit // 2, 1)
         later = self.scripts[self.cursor.role].count(ANY_LENGTH)
         return steps % unit == 0 and self.cursor.now + steps + (later - 1) * unit < span.end
 

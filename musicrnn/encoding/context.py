@@ -110,7 +110,8 @@ class Tracker:
             self.place_time, self.place = cursor.now, self._place() + self._chords()
         return bytearray((
             0, *cursor.limits(), cursor.previous, line.pitch, line.leap + MAX_LEAP, line.length,
-            *line.compass, *self.place, *self._recall(line), *(self._voices(line) if cursor.is_full else ()),
+            *line.compass, *self.place, *self._recall(line),
+            *(self._voices(line) if cursor.is_full else ()),
         ))  # fmt: skip
 
     def _place(self) -> tuple[int, ...]:

@@ -34,9 +34,8 @@ def test_compose_twice_writes_two_files_and_prints_the_seed():
 def test_music21_reads_what_was_asked_for():
     from music21 import converter
 
-    run(
-        "compose --key f#m --meter 6/8 --tempo 96,5 --instrument flute --bars 4 --no-pickup -o x.mid"
-    )
+    controls = "--key f#m --meter 6/8 --tempo 96,5 --instrument flute --bars 4 --no-pickup"
+    run(f"compose {controls} -o x.mid")
     score = converter.parse("x.mid")
     assert mido.MidiFile("x.mid").type == 1
     assert score["KeySignature"].first().sharps == 3
