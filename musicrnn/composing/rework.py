@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from statistics import fmean
 from typing import cast
 
 import numpy as np
 
 from musicrnn.analysis.tidy import Tidied, tidy
-from musicrnn.composing.accents import accented
 from musicrnn.composing.around import Stretch, plan_around, ranked_takes, spans_around
 from musicrnn.composing.composer import settle_seed
 from musicrnn.composing.form import cut
 from musicrnn.composing.plan import Keep, Plan
+from musicrnn.composing.splicing import splice, stretch_of_bars
 from musicrnn.composing.wishes import LIMITS, Controls, read_wishes
 from musicrnn.encoding.vocabulary import MELODY
 from musicrnn.errors import OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.names.choices import check_number, choose, plain
-from musicrnn.piece import Meter, Note, Piece, PlayedNote, Recording
+from musicrnn.names.choices import check_number, choose
+from musicrnn.piece import Note, Piece, Recording
 
 TAKES = 24
 _TAKE_BARS = 400  # in all the takes together
@@ -78,7 +75,7 @@ def rework_tidied(
     )
     if bars is None and vary is None and keep is None:
         raise OptionError("say what to rework: --bars 5-8 composes those anew, --vary 0.3 varies.")
-    whole = (0, piece.end_steps) if bars is None else _stretch(tidied, bars)
+    whole = (0, piece.end_steps) if bars is None else stretch_of_bars(tidied, bars)
     if whole[1] > piece.end_steps:  # the melody rests while other tracks play on
         silent = Note(whole[1] - 1, 1, piece.notes[-1].pitch, len(piece.parts))
         piece = replace(piece, notes=(*piece.notes, silent))
@@ -97,49 +94,7 @@ def rework_tidied(
     )
     count = max(1, min(takes, _TAKE_BARS // max(spanned, 1) // len(plan.players)))
     take = ranked_takes(model, plan, count, rng)[0]
-    new = [note for note in plan.notes(take.cursor.sounds) if _is_new(plan, note)]
-    return _replaced(tidied, plan, new)
-
-
-def parse_bars(bars: str | int | tuple[int, int]) -> tuple[int, int]:
-    """Read `5-8`, `5:8`, `5 to 8` or `5`."""
-    text = "-".join(map(str, bars)) if isinstance(bars, tuple) else plain(str(bars))
-    match = re.fullmatch(r"([0-9]{1,6})(?: ?(?:-|:|\.\.|to) ?([0-9]{1,6}))?", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
-        raise OptionError(f'--bars "{text}": give a first and a last bar from 1 on, as in 5-8.')
-    return int(match[1]), int(match[2] or match[1])
-
-
-def file_bar_lines(recording: Recording) -> list[int]:
-    """Return the ticks of the bar lines that a sequencer shows, up to the last note's end."""
-    end = max(note.end_tick for track in recording.tracks for note in track.notes)
-    grain = recording.ticks_per_quarter / 8  # a meter that is a tick late makes no bar of its own
-    stated = {round(round(tick / grain) * grain): meter for tick, meter in recording.meters}
-    meters = sorted(({0: Meter()} | stated).items())
-    lines: list[int] = []
-    for (start, meter), (stop, _) in pairwise([*meters, (end, Meter())]):
-        bar_ticks = max(1, recording.ticks_per_quarter * 4 * meter.numerator // meter.denominator)
-        lines += range(start, min(stop, end), bar_ticks)[: 1_000_000 - len(lines)]
-        if stop >= end:
-            return [*lines, lines[-1] + bar_ticks]
-    return lines
-
-
-def _stretch(tidied: Tidied, bars: str | int | tuple[int, int]) -> Stretch:
-    """Return the steps that the file's own bars cover."""
-    (first, last), lines = parse_bars(bars), file_bar_lines(tidied.recording)
-    if last >= len(lines):
-        raise OptionError(f"--bars {first}-{last}: the file has only {len(lines) - 1} bars.")
-    edges: list[int] = []
-    for tick in lines[first - 1], lines[last]:
-        step = tidied.step_at(tick)
-        # Where the beat is off the file's bar lines, stay inside them, on a sixteenth note.
-        on_grid = round(step) if abs(step - round(step / 3) * 3) < 0.5 else None
-        edges.append(on_grid if on_grid is not None else int(step // 6 + (not edges)) * 6)
-    start, end = max(edges[0], 0), edges[1]
-    if end <= start:
-        raise OptionError(f"--bars {first}-{last}: these lie before the music begins.")
-    return start, end
+    return splice(tidied, plan, plan.notes(take.cursor.sounds))
 
 
 def _varied(
@@ -195,62 +150,3 @@ def _with_spans(
         original={note.onset_steps: melody.sound(note) for note in piece.top_line()},
         echo_limit=0 if is_variation else plan.echo_limit,
     )  # fmt: skip
-
-
-def _is_new(plan: Plan, note: Note) -> bool:
-    spans = plan.spans[plan.players[note.part].role]
-    span = spans[bisect_right(spans, note.onset_steps, key=lambda span: span.start) - 1]
-    return not span.is_supplied and note.onset_steps < span.end
-
-
-def _replaced(tidied: Tidied, plan: Plan, new: Sequence[Note]) -> Recording:
-    """Take the old notes out of the user's tracks, and put the new ones where they were."""
-    recording = tidied.recording
-    gone: set[tuple[int, int]] = set()
-    sources: dict[int, list[tuple[int, int, PlayedNote]]] = defaultdict(list)
-    for note, origins in zip(tidied.piece.notes, tidied.played, strict=True):
-        track, index = origins[0]
-        sources[note.part].append((note.onset_steps, track, recording.tracks[track].notes[index]))
-        if _is_new(plan, note):
-            gone.update(origins)
-    tracks = [
-        [note for index, note in enumerate(track.notes) if (number, index) not in gone]
-        for number, track in enumerate(recording.tracks)
-    ]
-    added: list[tuple[int, PlayedNote]] = []
-    for note in new:
-        own = sources[note.part]
-        near = max(bisect_right(own, note.onset_steps, key=lambda source: source[0]) - 1, 0)
-        loudness = fmean(played.velocity for *_, played in own[max(near - 4, 0) : near + 5])
-        [stressed] = accented([replace(note, velocity=round(loudness), part=-1)], plan.frame)
-        start, end = max(tidied.tick_at(note.onset_steps), 0), tidied.tick_at(note.end_steps)
-        _, track, like = own[near]
-        added.append(
-            (
-                track,
-                PlayedNote(start, end, note.pitch, stressed.velocity, like.channel, like.program),
-            )
-        )
-    for track, played in _clear_of(tracks, added):
-        tracks[track].append(played)
-    changed = zip(recording.tracks, tracks, strict=True)
-    return replace(recording, tracks=tuple(replace(t, notes=tuple(sorted(n))) for t, n in changed))
-
-
-def _clear_of(
-    tracks: Sequence[Sequence[PlayedNote]], added: Sequence[tuple[int, PlayedNote]]
-) -> list[tuple[int, PlayedNote]]:
-    """Shorten or drop new notes that would cut off a kept one of the same pitch and channel."""
-    kept = defaultdict(list)
-    for number, notes in enumerate(tracks):
-        for note in notes:
-            kept[number, note.channel, note.pitch].append(note)
-    cleared = []
-    for track, note in added:
-        rivals = kept[track, note.channel, note.pitch]
-        after = bisect_right(rivals, note.start_tick, key=lambda rival: rival.start_tick)
-        start = max(note.start_tick, rivals[after - 1].end_tick if after else 0)
-        end = min(note.end_tick, rivals[after].start_tick if after < len(rivals) else note.end_tick)
-        if 2 * (end - start) > note.end_tick - note.start_tick:
-            cleared.append((track, replace(note, start_tick=start, end_tick=end)))
-    return cleared

@@ -7,9 +7,10 @@ import math
 import numpy as np
 
 from musicrnn.composing.plan import Plan
+from musicrnn.composing.rules import likes, permits
 from musicrnn.composing.take import Take
 from musicrnn.encoding.inputs import layout
-from musicrnn.encoding.vocabulary import LENGTH, LENGTHS, LOUD, RING, ROLES, TOKENS
+from musicrnn.encoding.vocabulary import LENGTH, LENGTHS, LOUD, MELODY, RING, ROLES, TOKENS
 from musicrnn.model import Model
 from musicrnn.nn.layers import softmax
 from musicrnn.nn.network import FORBIDDEN
@@ -17,6 +18,7 @@ from musicrnn.nn.parameters import Array
 
 _DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
+_UNDER_PARTS_TEMPERATURE = 0.8  # of the melody's
 _LEAD_IN_STEPS = 256
 
 
@@ -69,6 +71,8 @@ class _Chooser:
         )
         self.sharpness = np.full(TOKENS, 1 / max(wishes.temperature, 1e-3), np.float32)
         self.sharpness[LENGTH:LOUD] = 1 / max(rhythm, 1e-3)
+        # The melody needs to be adventurous, and the parts under it only to be right.
+        self.caution = np.where(np.arange(ROLES) == MELODY, 1, 1 / _UNDER_PARTS_TEMPERATURE)
         self.bias = np.zeros((ROLES, TOKENS), np.float32)
         for player in plan.players:
             self.bias[player.role, :LENGTH] = np.where(player.playable, 0, _OUT_OF_RANGE)
@@ -78,7 +82,9 @@ class _Chooser:
 
     def choose(self, takes: list[Take], logits: Array) -> list[int | None]:
         """Return a token for each take, or None for one that has no way forward."""
-        biased = logits + self.bias[[take.cursor.role for take in takes]]
+        roles = [take.cursor.role for take in takes]
+        biased = logits + self.bias[roles]
+        biased *= self.caution[roles, None]
         biased *= self.sharpness[biased.argmax(axis=1), None]  # by the kind of token that is due
         p = softmax(biased.copy())
         if self.top_p < 1:
@@ -91,7 +97,7 @@ class _Chooser:
                 tokens.append(take.wanted)
                 if take.span.is_join:
                     take.join_nats -= math.log(softmax(logits[i].copy())[take.wanted] + 1e-12)
-            elif take.permits(drawn[i]) and take.likes(drawn[i]):
+            elif permits(take, drawn[i]) and likes(take, drawn[i]):
                 tokens.append(drawn[i])
             else:
                 tokens.append(self._redraw(take, biased[i], logits[i] > FORBIDDEN, p[i] > 0))
@@ -106,8 +112,8 @@ class _Chooser:
         order = np.lexsort((-logits - self.rng.gumbel(size=TOKENS), ~is_likely))
         fallback = None
         for token in order[is_allowed[order]].tolist():
-            if take.permits(token):
-                if take.likes(token):
+            if permits(take, token):
+                if likes(take, token):
                     return int(token)
                 fallback = token if fallback is None else fallback
         return fallback

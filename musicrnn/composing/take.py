@@ -1,9 +1,8 @@
-"""One attempt at a piece, token by token, and the rules that each token must keep."""
+"""One attempt at a piece, token by token: what it has played, and what its plan asks next."""
 
 from __future__ import annotations
 
 import copy
-import math
 from bisect import bisect_left
 from collections import deque
 
@@ -16,18 +15,12 @@ from musicrnn.encoding.tokens import turns
 from musicrnn.encoding.vocabulary import (
     ABSENT,
     LENGTH,
-    LENGTHS,
-    LONG_TIE,
-    LOUD,
     MELODY,
     REST,
-    RING,
-    TIE,
     length_tokens,
 )
 
 FREE, ANY_PITCH, ANY_LENGTH = -1, -2, -3  # places in a script that are left to the network
-_LONGEST_NOTE_STEPS = 192
 
 
 class Take:
@@ -36,6 +29,8 @@ class Take:
     def __init__(self, plan: Plan, fingerprints: Fingerprints) -> None:
         self.plan, self.fingerprints, self.end = plan, fingerprints, plan.end
         self.players = {player.role: player for player in plan.players}
+        is_single = [player.polyphony == 1 and player.is_pitched for player in plan.players]
+        self.is_choir = len(is_single) > 1 and all(is_single)
         self.tracker = Tracker(plan.frame)
         self.cursor = self.tracker.cursor
         self.spans = {role: deque(spans) for role, spans in plan.spans.items()}
@@ -105,119 +100,23 @@ class Take:
         between = sounds[bisect_left(sounds, (start,)) : bisect_left(sounds, (end,))]
         return [sound for sound in between if sound.role == self.cursor.role]
 
-    def permits(self, token: int) -> bool:
-        """Say whether a token that the grammar allows keeps every guarantee."""
-        cursor = self.cursor
-        if self.wanted == ANY_LENGTH:
-            return LENGTH <= token < RING and self._leaves_room(LENGTHS[token - LENGTH])
-        if token < LENGTH:
-            return self._permits_pitch(token)
-        if self.wanted == ANY_PITCH or token == ABSENT:
-            return False
-        if token == REST:
-            return self._permits_rest()
-        if LOUD <= token < REST:
-            return self._may_begin_note()
-        if token >= RING:
-            is_one_line = self.players[cursor.role].polyphony == 1
-            return token >= TIE or not (is_one_line or self._is_closing())
-        return self._permits_length(cursor.tied + LENGTHS[token - LENGTH])
-
-    def likes(self, token: int) -> bool:
-        """Say whether a token keeps the rules that give way if no permitted token does."""
-        cursor = self.cursor
-        if token in (TIE, LONG_TIE):
-            return cursor.tied < _LONGEST_NOTE_STEPS and not cursor.is_rest
-        if cursor.role != MELODY:
-            return True
-        if self.wanted == ANY_LENGTH:
-            before = self.plan.original.get(cursor.now)
-            return not before or before.length != LENGTHS[token - LENGTH]
-        if token >= LENGTH or cursor.pitches:
-            return True
-        if self.echoes >= self.plan.echo_limit and self._echoes(token):
-            return False
-        runs = zip(self.circling, self.plan.circling, reversed(self.line), strict=False)
-        return not any(run >= limit and token == before for run, limit, before in runs)
-
-    def _is_closing(self) -> bool:
+    def is_closing(self) -> bool:
         return self.plan.frame.bar_lines[self.cursor.bar] == self.plan.closing_bar
 
-    def _has_closed(self) -> bool:
-        return self._is_closing() and self.last_bar[self.cursor.role] == self.cursor.bar
-
-    def _ringing(self) -> list[int]:
-        """Return the pitches that the part holds over from earlier turns."""
-        role, now = self.cursor.role, self.cursor.now
-        if not self.cursor.is_full:
-            return []
-        return [s.token for s in self.tracker.ringing[role] if s.onset < now < s.onset + s.length]
-
-    def _may_begin_note(self) -> bool:
-        cursor = self.cursor
-        if self.wanted == ANY_PITCH:
-            return True
-        if cursor.now == 0 and self.plan.has_pickup:
-            return False
-        if self.plan.home and not cursor.pitches and self._has_closed():
-            return False
-        return len(self._ringing()) + len(cursor.pitches) < self.players[cursor.role].polyphony
-
-    def _permits_pitch(self, token: int) -> bool:
-        cursor, player = self.cursor, self.players[self.cursor.role]
-        if not player.playable[token] or not self._may_begin_note() or token in self._ringing():
-            return False
-        home = self.plan.home.get(cursor.role)
-        if home and self._is_closing() and player.pitches[token] % 12 not in home:
-            return False
-        return cursor.role != MELODY or bool(cursor.pitches) or not self._copies(token)
-
-    def _permits_rest(self) -> bool:
-        cursor, player = self.cursor, self.players[self.cursor.role]
-        if not self._may_begin_note():
-            return True
-        if self._is_closing():
-            return self._has_closed() or not player.is_pitched
-        if cursor.role == MELODY and cursor.now in (self.plan.downbeat, self.rested_until):
-            return False
-        return cursor.bar - self.last_bar[cursor.role] <= player.rest_bars + 1
-
-    def _permits_length(self, steps: int) -> bool:
-        cursor = self.cursor
-        if not cursor.is_rest:
-            return True
-        bar_start, bar_end = self.plan.frame.bar_lines[cursor.bar : cursor.bar + 2]
-        ends_bar = cursor.now + steps == bar_end
-        is_pickup_bar = self.plan.has_pickup and cursor.now == 0
-        if is_pickup_bar and 2 * steps < bar_end:  # a pickup is half a bar at most
-            return False
-        if cursor.role == MELODY and cursor.now == bar_start:
-            return not ends_bar or not (is_pickup_bar or self.players[MELODY].rest_bars == 0)
-        return True
-
-    def _leaves_room(self, steps: int) -> bool:
-        """Say whether the pitches still to come fit after a note, on the grid that they had."""
-        span = self.span
-        offsets = {sound.onset - span.start for sound in span.sounds}
-        unit = math.gcd(6, span.end - span.start, *offsets)
-        if (
-            unit * len(offsets) == span.end - span.start
-        ):  # even notes can only change on a finer one
-            unit = max(unit // 2, 1)
-        later = self.scripts[self.cursor.role].count(ANY_LENGTH)
-        return steps % unit == 0 and self.cursor.now + steps + (later - 1) * unit < span.end
+    def has_closed(self) -> bool:
+        return self.is_closing() and self.last_bar[self.cursor.role] == self.cursor.bar
 
     def _move(self, token: int) -> bytes:
         pitches, last_onset = self.players[MELODY].pitches, next(reversed(self.melody))
         return move(pitches[token] - pitches[self.line[-1]], self.cursor.now - last_onset)
 
-    def _copies(self, token: int) -> bool:
+    def would_copy(self, token: int) -> bool:
         most = self.plan.wishes.max_copy
         if len(self.line) < most:
             return False
         return self.fingerprints.ends_in_copy(self.moves, self._move(token), most)
 
-    def _echoes(self, token: int) -> bool:
+    def would_echo(self, token: int) -> bool:
         now, before = self.cursor.now, self.plan.original.get(self.cursor.now)
         if before and before.token == token:
             return True
@@ -229,7 +128,7 @@ class Take:
             if cursor.role == MELODY and not cursor.pitches:
                 self._extend_melody(token)
             self.last_bar[cursor.role] = cursor.bar
-        elif token == REST and self.wanted == FREE and self._has_closed():
+        elif token == REST and self.wanted == FREE and self.has_closed():
             self._finish()
         was_melody_rest = cursor.is_rest and cursor.role == MELODY and self.wanted == FREE
         bar_end = self.plan.frame.bar_lines[cursor.bar + 1]
@@ -238,9 +137,9 @@ class Take:
             self.rested_until = cursor.clocks[MELODY]
 
     def _extend_melody(self, token: int) -> None:
-        if self.wanted >= 0 and not self.span.is_supplied and self._copies(token):
+        if self.wanted >= 0 and not self.span.is_supplied and self.would_copy(token):
             self.failed = True  # a repeat has run on from the notes before it into a copy
-        self.echoes = self.echoes + 1 if self._echoes(token) else 0
+        self.echoes = self.echoes + 1 if self.would_echo(token) else 0
         runs = zip(self.circling, reversed(self.line), strict=False)
         self.circling[: len(self.line)] = [(run + 1) * (token == before) for run, before in runs]
         if self.line:

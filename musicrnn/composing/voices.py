@@ -34,7 +34,7 @@ def add_voices(model: Model, melody: Piece, seed: int) -> Piece:
             " --texture full, or a harmoniser."
         )
     rng = np.random.default_rng(seed)
-    plan = plan_around(model, melody, Wishes(temperature=0.9), rng, add_parts=True)
+    plan = plan_around(model, melody, Wishes(), rng, add_parts=True)
     lines, first = plan.frame.bar_lines, melody.notes[0].onset_steps
     move = plan.frame.key.tonic - melody.key.tonic
     chords = melody.chords or find_chords(melody, rng=rng if seed else None)

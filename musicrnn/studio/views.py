@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Any
 
-from musicrnn.composing.rework import file_bar_lines
+from musicrnn.composing.splicing import file_bar_lines
 from musicrnn.listening.engraving import PAGE_WIDTH, engrave
 from musicrnn.listening.music import as_written
 from musicrnn.listening.notation import musicxml
