@@ -14,6 +14,11 @@ from musicrnn.errors import MusicError, OptionError
 OUTPUTS = Path("outputs")
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """Expand `~`. Path's own method raises on a name such as `~notes.mid`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is wholly written."""
@@ -53,7 +58,7 @@ def output_paths(
     output: Path | None, stem: str, suffixes: Sequence[str], *, count: int = 1, force: bool = False
 ) -> list[Path]:
     """Return the files that `-o` stands for, checked. A folder gets the first of `suffixes`."""
-    output = (output or OUTPUTS).expanduser()
+    output = user_path(output or OUTPUTS)
     if not output.suffix or os.path.isdir(output):  # noqa: PTH112 (Path.is_dir can raise)
         names = {name.split(".")[0].lower() for name in _listing(output)}
         paths = [output / f"{name}{suffixes[0]}" for name in _fresh(stem, names, count)]

@@ -13,6 +13,7 @@ from musicrnn.analysis.fingerprints import Fingerprints
 from musicrnn.analysis.profile import Profile
 from musicrnn.encoding.inputs import layout
 from musicrnn.errors import ModelError, OptionError
+from musicrnn.files import user_path
 from musicrnn.names.choices import squeeze, suggestion
 from musicrnn.nn import storage
 from musicrnn.nn.network import Network, Size
@@ -75,6 +76,8 @@ def from_contents(name: str, header: dict[str, Any], arrays: dict[str, Array]) -
     network.parameters.assign(arrays)
     profiles = tuple(Profile.from_json(profile) for profile in header["profiles"])
     fingerprints = Fingerprints(tuple(bits.tobytes() for bits in section("fingerprints.").values()))
+    if not (profiles and header["info"]["meters"] and fingerprints.filters and section("markov.")):
+        raise ValueError("what it knew of its corpus is missing")
     return Model(
         name, header["texture"], network, profiles, fingerprints, section("markov."), header["info"]
     )
@@ -82,7 +85,7 @@ def from_contents(name: str, header: dict[str, Any], arrays: dict[str, Array]) -
 
 def model_path(model: str | os.PathLike[str]) -> Path:
     """Return the file of a bundled style's name, or of a path."""
-    text, path = os.fspath(model), Path(model).expanduser()
+    text, path = os.fspath(model), user_path(model)
     if isinstance(model, str) and text.strip().isalpha() and squeeze(text) in STYLES:
         return Path(__file__).parent / "styles" / f"{squeeze(text)}{storage.SUFFIX}"
     if os.path.lexists(path):

@@ -73,7 +73,7 @@ def _check_length(piece, controls):
     if "seconds" in controls:
         bar_s = piece.meter.bar_steps / 24 * 60 / piece.tempo_bpm
         unit = len(parse_form(controls.get("form", "A")))
-        is_near = abs(piece.bars * bar_s - controls["seconds"]) <= unit * bar_s / 2 + 0.01
+        is_near = abs(len(piece.measures) * bar_s - controls["seconds"]) <= unit * bar_s / 2 + 0.01
         assert is_near or piece.bars == unit, "seconds"
     if controls.get("loop") or controls.get("pickup") is False:
         assert piece.notes[0].onset_steps == 0, "pickup"

@@ -13,6 +13,7 @@ from rich.progress import track
 
 from musicrnn import files
 from musicrnn.cli import options
+from musicrnn.files import user_path
 from musicrnn.formats.corpora import FIDDLE_COLLECTIONS, collection, convert_all
 
 
@@ -35,7 +36,7 @@ def command(name: str, output: Path | None, force: bool) -> None:
       musicrnn train airs
     """
     name, paths = collection(name)
-    folder = output.expanduser() if output else _fresh_folder(name)
+    folder = user_path(output) if output else _fresh_folder(name)
     files.check_writable(folder / f"{name}.mid", force=True)
     console = Console(stderr=True)
     progress = track(

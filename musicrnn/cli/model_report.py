@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from musicrnn.errors import ModelError
 from musicrnn.harmony import harmoniser
 from musicrnn.model import STYLES, load_model, model_path
 from musicrnn.nn import storage
 
 
 def is_model(path: Path) -> bool:
-    return path.suffix.lower() == storage.SUFFIX or (
-        str(path) in STYLES and not os.path.lexists(path)
-    )
+    if path.suffix.lower() == storage.SUFFIX or (str(path) in STYLES and not os.path.lexists(path)):
+        return True
+    with suppress(ModelError):  # a model may have been given any name
+        return os.path.isfile(path) and bool(storage.read_header(path))  # noqa: PTH113
+    return False
 
 
 def describe_model(path: Path) -> dict[str, Any]:

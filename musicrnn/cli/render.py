@@ -10,7 +10,7 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
-from musicrnn.files import output_paths
+from musicrnn.files import output_paths, user_path
 from musicrnn.formats.reading import read_recordings
 from musicrnn.listening.writing import AUDIO_SUFFIXES, SUFFIXES, write
 from musicrnn.piece import Recording
@@ -18,7 +18,7 @@ from musicrnn.piece import Recording
 
 def read_tune(file: Path, tune: int | None) -> Recording:
     try:
-        recordings = read_recordings(file.expanduser())
+        recordings = read_recordings(user_path(file))
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
     count = len(recordings)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from musicrnn.cli.options import print_json
+from musicrnn.cli.options import note, print_json
 from musicrnn.errors import OptionError
 from musicrnn.files import check_writable, output_paths
 from musicrnn.listening.music import Music
@@ -56,6 +56,7 @@ class Results:
         if index in self.midis:
             write(music, self.midis[index])
             self._described[-1]["midi"] = str(self.midis[index])
+            note(f"The MIDI file is {self.midis[index]}")
         if self.is_page:
             self._on_page.append(music)
         else:

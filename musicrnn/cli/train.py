@@ -12,7 +12,8 @@ import click
 from musicrnn.cli import options
 from musicrnn.cli.watching import Terminal, clock
 from musicrnn.errors import MusicError, OptionError
-from musicrnn.files import OUTPUTS, output_paths
+from musicrnn.files import OUTPUTS, output_paths, user_path
+from musicrnn.formats.reading import SUFFIXES
 from musicrnn.model import Model
 from musicrnn.names.commands import command_line
 from musicrnn.nn.storage import SUFFIX
@@ -89,10 +90,12 @@ def command(
 
 def _path(folder: Path, output: Path | None, *, resume: bool) -> Path:
     """Return the model's file. In a folder, `--resume` means the latest unfinished run."""
-    place = (output or OUTPUTS).expanduser()
+    place = user_path(output or OUTPUTS)
     if place.name.endswith(checkpoint.SUFFIX):
         return place.with_name(place.name.removesuffix(checkpoint.SUFFIX) + SUFFIX)
     if place.suffix and not os.path.isdir(place):  # noqa: PTH112 (Path's can raise)
+        if place.suffix.lower() in SUFFIXES:
+            raise OptionError(f'-o "{place}": a model is not music. Name a {SUFFIX} file.')
         return place
     if not resume:
         return output_paths(place, folder.absolute().stem or "style", [SUFFIX])[0]

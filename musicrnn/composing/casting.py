@@ -132,10 +132,9 @@ def cast_players(
     own = Profile.of(given).voices if given else ()
     given_voices = dict(zip(roles_of([voice.part for voice in own]), own, strict=True))
     bent = _bend(MODES[template.key.mode], wanted_degrees(wishes, key.mode))
-    is_modal = wishes.mode not in (None, "major", "minor")
-    scale = scale_degrees(wishes.scale or ("diatonic" if is_modal else "chromatic"), key.mode)
+    scale = scale_degrees(wishes.scale_kept, key.mode)
     move = (key.tonic - template.key.tonic + 6) % 12 - 6
-    players = []
+    players, drop = [], 0
     for part, role in zip(parts, roles_of(parts), strict=True):
         voice, mine = _usual_voice(model, template, role), given_voices.get(role)
         rest_bars = min(voice.longest_rest_bars, _MOST_REST_BARS if len(parts) > 1 else 1)
@@ -144,6 +143,10 @@ def cast_players(
             players.append(Player(part, role, tuple(range(128)), kit, voice.polyphony, rest_bars))
             continue
         octaves, low, high = _register(voice, move, part, wishes, role, mine)
+        if role == MELODY:
+            drop = min(octaves, 0) if wishes.range else 0
+        elif not mine and low + 12 * drop >= instrument_range(part.program)[0]:
+            octaves, low, high = octaves + drop, low + 12 * drop, high + 12 * drop  # stay under it
         offset = move + 12 * octaves - shift_to_c(template.key)
         pitches = [token - token % 12 + bent[token % 12] + offset for token in range(128)]
         playable = tuple(low <= p <= high and (p - key.tonic) % 12 in scale for p in pitches)

@@ -27,6 +27,7 @@ from musicrnn.harmony.accompaniment import accompany
 from musicrnn.model import Model, ModelLike, as_model
 from musicrnn.names.choices import check_number
 from musicrnn.names.commands import option_words
+from musicrnn.names.theory import scale_degrees
 from musicrnn.parallel import each
 from musicrnn.piece import Note, Piece
 
@@ -35,6 +36,7 @@ _TAKE_BARS = 400  # in all the takes of one piece together, so a long piece has 
 _ENDINGS = 6
 _ATTEMPTS = 8
 _JOB_PIECES, _PIECE_S = 5, {"melody": 0.1, "full": 0.5}
+_UNHEARD_DEGREE_COST = 1.0
 _OPEN_ENDING_COST = 0.15  # in strangeness, as a take that closes by itself needs no second pass
 
 
@@ -137,11 +139,19 @@ def _best_take(model: Model, outline: Outline, rng: np.random.Generator) -> Take
             pieces = [_piece(outline, take) for take in takes]
             costs = strangeness(pieces, model.profiles, outline.template, wishes.density)
             costs += [_OPEN_ENDING_COST * (not _has_cadence(piece)) for piece in pieces]
+            costs += [_UNHEARD_DEGREE_COST * _unheard_degrees(piece, wishes) for piece in pieces]
             return takes[int(costs.argmin())]
     named = [f"--{name}" for name in ("form", "range", "scale", "primer") if getattr(wishes, name)]
     raise OptionError(
         f"no take could keep to {', '.join([*named, '--max-copy'])} together. Loosen one of them."
     )
+
+
+def _unheard_degrees(piece: Piece, wishes: Wishes) -> int:
+    """Count the notes of a scale that was asked for which never sound: they give it its colour."""
+    degrees = scale_degrees(wishes.scale_kept, piece.key.mode)
+    heard = {(note.pitch - piece.key.tonic) % 12 for note in piece.notes}
+    return len(set(degrees) - heard) if len(degrees) < 12 else 0
 
 
 def _sample(

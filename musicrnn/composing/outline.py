@@ -21,7 +21,7 @@ from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.harmony.progression import implied_key, lay_out
 from musicrnn.model import Model
 from musicrnn.names.theory import pitch_name, scale_degrees
-from musicrnn.piece import MODES, STEPS_PER_QUARTER, Chord, Key, Meter, Piece
+from musicrnn.piece import MODE_SHARPS, MODES, STEPS_PER_QUARTER, Chord, Key, Meter, Piece
 
 _LONGEST_DEFAULT_BARS = 48
 
@@ -61,7 +61,7 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
     has_pickup = _has_pickup(wishes, template, given, meter)
     before = len(lead) if wishes.drop_primer else int(has_pickup)
     tempo_bpm = wishes.tempo or (own.tempo_bpm if own else template.tempo_bpm)
-    bars, tempo_bpm = _length(wishes, template, meter, tempo_bpm, len(lead) - before, bool(own))
+    bars, tempo_bpm = _length(wishes, template, meter, tempo_bpm, len(lead) - before, has_pickup)
     measures = _extended(lead, meter, before + bars + wishes.loop)
     lines = Frame(key, measures).bar_lines
     bar_lines = tuple(lines[before : before + bars + 1])
@@ -105,6 +105,8 @@ def _known_key(wishes: Wishes) -> tuple[Key | None, str | None]:
         key = find_key(primer.piece.notes) if primer.is_typed else primer.piece.key
     elif not key and wishes.chords:
         key = implied_key(wishes.chords)
+    if key and mode and not wishes.key:  # the same notes, heard from that mode's tonic
+        key = Key((key.sharps - MODE_SHARPS[mode]) * 7 % 12, mode)
     if wishes.scale and not mode:
         degrees = scale_degrees(wishes.scale, "major")
         if degrees == scale_degrees(wishes.scale, "minor") and len(degrees) <= 7:
@@ -131,10 +133,12 @@ def _extended(
 
 
 def _has_pickup(wishes: Wishes, template: Profile, given: Piece | None, meter: Meter) -> bool:
-    if wishes.drop_primer:
-        return False
     if given:
-        has_pickup = given.notes[0].onset_steps > 0
+        has_pickup = given.notes[0].onset_steps > 0 and not wishes.drop_primer
+        if wishes.pickup and not has_pickup:
+            raise OptionError(
+                "--primer and --pickup clash: the primer settles how the piece opens."
+            )
         if has_pickup and (wishes.loop or wishes.pickup is False):
             raise OptionError(
                 f"--primer and {'--loop' if wishes.loop else '--no-pickup'} clash: the primer opens"
@@ -148,21 +152,28 @@ def _has_pickup(wishes: Wishes, template: Profile, given: Piece | None, meter: M
 
 
 def _length(
-    wishes: Wishes, template: Profile, meter: Meter, tempo_bpm: float, primed: int, is_own: bool
+    wishes: Wishes, template: Profile, meter: Meter, tempo_bpm: float, primed: int, has_pickup: bool
 ) -> tuple[int, float]:
-    """Return the bars and the tempo, given the bars that a primer fills and if it set the tempo."""
+    """Return the bars and the tempo, given how many full bars a primer reaches into."""
     unit = len(wishes.form) or 1
     bar_quarters = meter.bar_steps / STEPS_PER_QUARTER
     if wishes.seconds:
-        bars = unit * max(1, round(wishes.seconds * tempo_bpm / 60 / bar_quarters / unit))
+        bars = unit * max(
+            1, round((wishes.seconds * tempo_bpm / 60 / bar_quarters - has_pickup) / unit)
+        )
         if bars > MAX_BARS:
             raise OptionError(
                 f"--seconds {wishes.seconds:g}: is {bars:,} bars at this tempo, and {MAX_BARS:,} is"
                 " the most. Shorten it, or give a slower --tempo."
             )
-        if not (wishes.tempo or is_own):
-            exact = bars * bar_quarters * 60 / wishes.seconds
+        exact = (bars + has_pickup) * bar_quarters * 60 / wishes.seconds
+        if not wishes.tempo and not (wishes.primer and not wishes.primer.is_typed):
             tempo_bpm = round(float(np.clip(exact, *LIMITS["tempo"])), 2)
+        if abs(exact / tempo_bpm - 1) > 0.1:
+            text = (
+                f"whole bars at this tempo last {wishes.seconds * exact / tempo_bpm:.1f} seconds."
+            )
+            warnings.warn(text, MusicWarning, stacklevel=4)
         return bars, tempo_bpm
     if wishes.bars:
         return wishes.bars, tempo_bpm

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from musicrnn.composing.wishes import Wishes
@@ -64,11 +65,20 @@ class Plan:
     home: dict[int, frozenset[int]] = field(default_factory=dict)  # the only pitch classes there
     is_new_meter: bool = False  # the network cannot count it, so no note may cross a bar line
     original: dict[int, Sound] = field(default_factory=dict)  # a melody to depart from, by onset
+    # When each pitch is held by a note that stays in the melody's track, and so cannot be struck.
+    occupied: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
     echo_limit: int = 3  # notes in a row that may equal the original's, or an unlike section's
 
     @property
     def end(self) -> int:
         return max(spans[-1].end for spans in self.spans.values())
+
+    @cached_property
+    def is_choir(self) -> bool:
+        """Whether there are several parts, each of one note at a time."""
+        return len(self.players) > 1 and all(
+            p.polyphony == 1 and p.is_pitched for p in self.players
+        )
 
     def notes(self, sounds: list[Sound]) -> list[Note]:
         parts = {player.role: (i, player.pitches) for i, player in enumerate(self.players)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,10 +16,10 @@ from musicrnn.composing.around import Stretch, plan_around, ranked_takes, spans_
 from musicrnn.composing.composer import settle_seed
 from musicrnn.composing.form import cut
 from musicrnn.composing.plan import Keep, Plan
-from musicrnn.composing.splicing import splice, stretch_of_bars
+from musicrnn.composing.splicing import occupied_pitches, splice, stretch_of_bars
 from musicrnn.composing.wishes import LIMITS, Controls, read_wishes
 from musicrnn.encoding.vocabulary import MELODY
-from musicrnn.errors import OptionError
+from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.model import Model, ModelLike, as_model
 from musicrnn.names.choices import check_number, choose
@@ -75,6 +76,8 @@ def rework_tidied(
     )
     if bars is None and vary is None and keep is None:
         raise OptionError("say what to rework: --bars 5-8 composes those anew, --vary 0.3 varies.")
+    for text in tidied.warnings:
+        warnings.warn(text, MusicWarning, stacklevel=3)
     whole = (0, piece.end_steps) if bars is None else stretch_of_bars(tidied, bars)
     if whole[1] > piece.end_steps:  # the melody rests while other tracks play on
         silent = Note(whole[1] - 1, 1, piece.notes[-1].pitch, len(piece.parts))
@@ -85,16 +88,25 @@ def rework_tidied(
         vary = vary if vary is not None else _DEFAULT_VARY if bars is None else 1.0
         check_number("vary", vary, *LIMITS["vary"])
         stretches = _varied(piece, whole, vary, kept, rng)
-    if not stretches:
+    if vary == 0:
         return tidied.recording
     plan = plan_around(model, tidied.piece, read_wishes(chance, model.texture), rng)
     plan = _with_spans(plan, piece, stretches, kept, is_variation=vary is not None)
+    plan = replace(plan, occupied=occupied_pitches(tidied))
     spanned = bisect_right(plan.frame.bar_lines, plan.end) - bisect_right(
         plan.frame.bar_lines, stretches[0][0]
     )
     count = max(1, min(takes, _TAKE_BARS // max(spanned, 1) // len(plan.players)))
     take = ranked_takes(model, plan, count, rng)[0]
-    return splice(tidied, plan, plan.notes(take.cursor.sounds))
+    result = splice(tidied, plan, plan.notes(take.cursor.sounds))
+    if _sounds(result) == _sounds(tidied.recording):
+        text = "nothing there could be changed. Try more bars, or no --keep."
+        warnings.warn(text, MusicWarning, stacklevel=3)
+    return result
+
+
+def _sounds(recording: Recording) -> set[tuple[int, int]]:
+    return {(note.start_tick, note.pitch) for track in recording.tracks for note in track.notes}
 
 
 def _varied(
@@ -126,6 +138,8 @@ def _varied(
             end = min(last.end_steps, following.get(last.onset_steps, last.end_steps))
             stretches.append((notes[0].onset_steps, end))
             left -= len(notes)
+    if share and not stretches:
+        raise OptionError("--keep pitches: a bar with a single note has no other rhythm.")
     return sorted(stretches)
 
 

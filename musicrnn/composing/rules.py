@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
+from itertools import takewhile
 
 from musicrnn.composing.take import ANY_LENGTH, ANY_PITCH, Take
 from musicrnn.encoding.vocabulary import (
     ABSENT,
+    DRUMS,
     LENGTH,
     LENGTHS,
     LONG_TIE,
@@ -18,6 +21,7 @@ from musicrnn.encoding.vocabulary import (
 )
 
 _LONGEST_NOTE_STEPS = 192
+_LONGEST_VAMP_BARS = 6
 
 
 def permits(take: Take, token: int) -> bool:
@@ -44,10 +48,10 @@ def likes(take: Take, token: int) -> bool:
     cursor = take.cursor
     if token in (TIE, LONG_TIE):
         return cursor.tied < _LONGEST_NOTE_STEPS and not cursor.is_rest
-    if take.is_choir and token < LENGTH and _crosses(take, token):
+    if take.plan.is_choir and token < LENGTH and _crosses(take, token):
         return False
     if cursor.role != MELODY:
-        return True
+        return token >= LENGTH or not _vamps(take, token)
     if take.wanted == ANY_LENGTH:
         before = take.plan.original.get(cursor.now)
         return not before or before.length != LENGTHS[token - LENGTH]
@@ -55,8 +59,19 @@ def likes(take: Take, token: int) -> bool:
         return True
     if take.echoes >= take.plan.echo_limit and take.would_echo(token):
         return False
+    if take.plan.occupied and _is_occupied(take, token):
+        return False
     runs = zip(take.circling, take.plan.circling, reversed(take.line), strict=False)
     return not any(run >= limit and token == before for run, limit, before in runs)
+
+
+def _vamps(take: Take, token: int) -> bool:
+    """Say whether a lower part would open yet another bar as it did one or two bars before."""
+    role = take.cursor.role
+    if role == DRUMS or take.last_bar[role] == take.cursor.bar or take.is_closing():
+        return False
+    openings = [*take.openings[role][-_LONGEST_VAMP_BARS:], token % 12]
+    return len(openings) > _LONGEST_VAMP_BARS and openings[2:] == openings[:-2]
 
 
 def _crosses(take: Take, token: int) -> bool:
@@ -97,6 +112,8 @@ def _permits_pitch(take: Take, token: int) -> bool:
     cursor, player = take.cursor, take.players[take.cursor.role]
     if not player.playable[token] or not _may_begin_note(take) or token in _ringing(take):
         return False
+    if take.wanted == ANY_PITCH and not _leaves_pitches(take, token):
+        return False
     home = take.plan.home.get(cursor.role)
     if home and take.is_closing() and player.pitches[token] % 12 not in home:
         return False
@@ -126,6 +143,20 @@ def _permits_length(take: Take, steps: int) -> bool:
     if cursor.role == MELODY and cursor.now == bar_start:
         return not ends_bar or not (is_pickup_bar or take.players[MELODY].rest_bars == 0)
     return True
+
+
+def _leaves_pitches(take: Take, token: int) -> bool:
+    """Say whether the rest of a chord whose rhythm is kept can still be found below a pitch."""
+    role = take.cursor.role
+    rest_of_turn = takewhile(lambda later: not LENGTH <= later < RING, take.scripts[role])
+    needed = sum(later == ANY_PITCH for later in rest_of_turn)
+    return not needed or sum(take.players[role].playable[:token]) >= needed + len(_ringing(take))
+
+
+def _is_occupied(take: Take, token: int) -> bool:
+    held, now = take.plan.occupied.get(take.players[MELODY].pitches[token], ()), take.cursor.now
+    after = bisect_right(held, now, key=lambda stretch: stretch[0])
+    return after > 0 and held[after - 1][1] > now
 
 
 def _leaves_room(take: Take, steps: int) -> bool:

@@ -18,7 +18,7 @@ from musicrnn.nn.parameters import Array
 
 _DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
-_UNDER_PARTS_TEMPERATURE = 0.8  # of the melody's
+_UNDER_PARTS_TEMPERATURE = 0.85  # times the melody's
 _LEAD_IN_STEPS = 256
 
 
@@ -93,14 +93,12 @@ class _Chooser:
         drawn = (totals <= self.rng.random((len(p), 1)) * totals[:, -1:]).sum(axis=1).tolist()
         tokens: list[int | None] = []
         for i, take in enumerate(takes):
-            if take.wanted >= 0:
-                tokens.append(take.wanted)
-                if take.span.is_join:
-                    take.join_nats -= math.log(softmax(logits[i].copy())[take.wanted] + 1e-12)
-            elif permits(take, drawn[i]) and likes(take, drawn[i]):
-                tokens.append(drawn[i])
-            else:
-                tokens.append(self._redraw(take, biased[i], logits[i] > FORBIDDEN, p[i] > 0))
+            token = take.wanted if take.wanted >= 0 else drawn[i]
+            if take.wanted < 0 and not (permits(take, token) and likes(take, token)):
+                token = self._redraw(take, biased[i], logits[i] > FORBIDDEN, p[i] > 0)
+            if token is not None and (take.span.is_join or (take.plan.home and take.is_closing())):
+                take.join_nats -= math.log(softmax(logits[i].copy())[token] + 1e-12)
+            tokens.append(token)
         return tokens
 
     def _redraw(self, take: Take, logits: Array, is_allowed: Array, is_likely: Array) -> int | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -60,6 +61,19 @@ def stretch_of_bars(tidied: Tidied, bars: str | int | tuple[int, int]) -> Stretc
     return start, end
 
 
+def occupied_pitches(tidied: Tidied) -> dict[int, list[Stretch]]:
+    """Return the steps at which other notes of the melody's own track and channel sound."""
+    pairs = zip(tidied.piece.notes, tidied.played, strict=True)
+    own = {origin for note, origins in pairs if note.part == 0 for origin in origins}
+    number, index = min(own)
+    notes, occupied = tidied.recording.tracks[number].notes, defaultdict(list)
+    for i, note in enumerate(notes):
+        if (number, i) not in own and note.channel == notes[index].channel:
+            start, end = tidied.step_at(note.start_tick), tidied.step_at(note.end_tick)
+            occupied[note.pitch].append((math.floor(start) - 1, math.ceil(end)))
+    return dict(occupied)
+
+
 def _is_new(plan: Plan, note: Note) -> bool:
     spans = plan.spans[plan.players[note.part].role]
     span = spans[bisect_right(spans, note.onset_steps, key=lambda span: span.start) - 1]
@@ -114,6 +128,6 @@ def _clear_of(
         after = bisect_right(rivals, note.start_tick, key=lambda rival: rival.start_tick)
         start = max(note.start_tick, rivals[after - 1].end_tick if after else 0)
         end = min(note.end_tick, rivals[after].start_tick if after < len(rivals) else note.end_tick)
-        if 2 * (end - start) > note.end_tick - note.start_tick:
+        if end > start:
             cleared.append((track, replace(note, start_tick=start, end_tick=end)))
     return cleared

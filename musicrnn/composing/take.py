@@ -29,8 +29,6 @@ class Take:
     def __init__(self, plan: Plan, fingerprints: Fingerprints) -> None:
         self.plan, self.fingerprints, self.end = plan, fingerprints, plan.end
         self.players = {player.role: player for player in plan.players}
-        is_single = [player.polyphony == 1 and player.is_pitched for player in plan.players]
-        self.is_choir = len(is_single) > 1 and all(is_single)
         self.tracker = Tracker(plan.frame)
         self.cursor = self.tracker.cursor
         self.spans = {role: deque(spans) for role, spans in plan.spans.items()}
@@ -39,6 +37,7 @@ class Take:
         self.last_bar = dict.fromkeys(plan.spans, -1)  # in which each role began a note
         self.melody: dict[int, int] = {}  # the top pitch token at each onset
         self.line: list[int] = []
+        self.openings: dict[int, list[int]] = {role: [] for role in plan.spans}  # of each bar
         self.moves = bytearray()
         self.circling = [0] * len(plan.circling)
         self.echoes = 0
@@ -127,6 +126,8 @@ class Take:
         if token < LENGTH:
             if cursor.role == MELODY and not cursor.pitches:
                 self._extend_melody(token)
+            if self.last_bar[cursor.role] < cursor.bar:
+                self.openings[cursor.role].append(token % 12)
             self.last_bar[cursor.role] = cursor.bar
         elif token == REST and self.wanted == FREE and self.has_closed():
             self._finish()
@@ -148,11 +149,11 @@ class Take:
         self.line.append(token)
 
     def _finish(self) -> None:
-        """Rest to the end. In a loop, and among other parts, the last notes sound through it."""
+        """Rest to the end. Only a lone melody that closed by itself leaves that rest silent."""
         cursor = self.cursor
         end = self.plan.frame.bar_lines[cursor.bar + 1]
         self.scripts[cursor.role].extend(length_tokens(end - cursor.now))
-        if not (cursor.is_full or self.plan.wishes.loop):
+        if not (cursor.is_full or self.plan.wishes.loop or self.plan.home):
             return
         for i in range(bisect_left(cursor.sounds, (self.plan.closing_bar,)), len(cursor.sounds)):
             sound = cursor.sounds[i]

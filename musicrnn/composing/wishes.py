@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 from musicrnn.analysis.fingerprints import WINDOW_NOTES
 from musicrnn.encoding.tokens import melody_of
 from musicrnn.errors import OptionError
+from musicrnn.files import user_path
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.names.choices import check_number, choose, squeeze, suggestion
 from musicrnn.names.chords import parse_progression
@@ -92,6 +93,11 @@ class Wishes:
     top_p: float = 1.0
     max_copy: int = 20
 
+    @property
+    def scale_kept(self) -> str:
+        """A church mode keeps to its seven notes. Major and minor have their accidentals."""
+        return self.scale or ("chromatic" if self.mode in (None, "major", "minor") else "diatonic")
+
 
 def read_wishes(controls: Controls, texture: Texture) -> Wishes:
     values: dict[str, Any] = {name: value for name, value in controls.items() if value is not None}
@@ -145,7 +151,7 @@ def _primer(primer: str | os.PathLike[str] | Piece, texture: Texture) -> Primer:
     if not isinstance(primer, Piece):
         from musicrnn.analysis.tidy import read
 
-        primer = read(Path(primer).expanduser(), texture=texture)[0]
+        primer = read(user_path(primer), texture=texture)[0]
     piece = melody_of(primer) if texture == "melody" else primer
     if not piece.notes:
         raise OptionError("--primer: has no notes.")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from musicrnn.errors import MusicError, MusicWarning
+from musicrnn.files import user_path
 from musicrnn.formats.reading import SUFFIXES
 
 
@@ -17,7 +18,7 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
     The order is the same on every machine. Raises MusicError if a path does not exist, or if
     nothing is found at all.
     """
-    roots = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111 (Path's can raise)
+    roots = [user_path(path) for path in paths]
     visited: set[str] = set()
     found: dict[Path, None] = {}
     for root in roots:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from musicrnn.errors import UnreadableError
+from musicrnn.files import user_path
 from musicrnn.formats.performing import perform
 from musicrnn.piece import Piece, Recording
 
@@ -19,6 +19,6 @@ def as_recording(music: Source) -> Recording:
     from musicrnn.formats.reading import read_recordings
 
     try:
-        return read_recordings(Path(music).expanduser())[0]
+        return read_recordings(user_path(music))[0]
     except UnreadableError as error:
         raise UnreadableError(f"{music}: {error}") from error

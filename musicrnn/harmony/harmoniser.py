@@ -14,6 +14,7 @@ import numpy as np
 
 from musicrnn.analysis.chords import Chords
 from musicrnn.analysis.pulse import ACCENTS
+from musicrnn.files import user_path
 from musicrnn.harmony.decoding import decode
 from musicrnn.harmony.features import ROWS, TRIADS, Tune
 from musicrnn.names.choices import choose
@@ -60,7 +61,7 @@ def load_harmoniser(path: str | Path | None = None) -> Harmoniser:
     """Load a file made by `Harmoniser.save`, or else the bundled harmoniser."""
     if path is None:
         return _bundled()
-    with storage.loading(Path(path).expanduser(), KIND) as (header, arrays):
+    with storage.loading(user_path(path), KIND) as (header, arrays):
         size, tables = TaggerSize(**header["size"]), [arrays.pop(name) for name in _HMM_SHAPES]
         shapes = [table.shape for table in tables]
         if (size.rows, size.tags) != (ROWS, _S) or shapes != list(_HMM_SHAPES.values()):

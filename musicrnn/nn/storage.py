@@ -76,4 +76,6 @@ def _header(path: Path, file: Any) -> dict[str, Any]:
             f"{path}: saved by a newer musicrnn (format {header['format']}; this one reads up to"
             f" {FORMAT_VERSION}). Upgrade musicrnn."
         )
+    if "kind" not in header:
+        raise ValueError("it does not say what it holds")
     return header

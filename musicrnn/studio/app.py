@@ -14,7 +14,7 @@ from typing import Any
 from flask import Blueprint, Flask, Response, current_app, render_template, request, send_file
 
 from musicrnn.errors import MusicWarning, OptionError
-from musicrnn.files import write_bytes
+from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.reading import SUFFIXES
 from musicrnn.formats.sources import as_recording
 from musicrnn.harmony.accompaniment import PATTERNS
@@ -46,7 +46,7 @@ def create_app(folder: Path) -> Flask:
     """Return the studio, with its takes and models in `folder`."""
     for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, which stops a page
         mimetypes.add_type(kind, suffix)
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     app = Flask(__name__)
     app.extensions["studio"] = Studio(Desk(folder), Runs(folder))
     app.register_blueprint(routes)

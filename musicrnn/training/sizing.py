@@ -24,11 +24,12 @@ DEFAULT_MINUTES = 4.5
 SMALL_FOLDER_NOTES = 100_000  # below which tuning a bundled style beats starting afresh
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
+_DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
 _SMALL_TOKENS = 50_000
 _TOKENS_A_MINUTE = 3_000_000  # a laptop's pace: a guess, so that settings never depend on a clock
 _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it is fine-tuned
     ("melody", False): 60,
-    ("melody", True): 15,
+    ("melody", True): 12,
     ("full", False): 200,
     ("full", True): 40,
 }
@@ -117,7 +118,7 @@ def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Cho
     """Return the settings for a corpus of so many tokens.
 
     What matters most is how often each piece will be seen: the more passes, the more dropout.
-    Weight decay is set so that a weight fades over the same number of passes on any corpus.
+    Weight decay is set so that a weight fades over about as many passes on any corpus.
     """
     is_small = tokens < _SMALL_TOKENS
     hidden = 128 if is_small else 192 if texture == "melody" else 256
@@ -125,21 +126,23 @@ def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Cho
     minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
     epochs = choices.epochs or _USEFUL_EPOCHS[texture, base is not None]
     passes = min(epochs, minutes * _TOKENS_A_MINUTE / tokens) if minutes else epochs
-    dropout = float(np.interp(np.log(passes), np.log([2, 10, 25, 100]), [0, 0.2, 0.28, 0.42]))
+    dropout = float(np.interp(np.log(passes), np.log(list(_DROPOUTS)), list(_DROPOUTS.values())))
     dropout *= min(300_000 / tokens, 1) ** 0.5  # a large corpus is hard to memorise anyway
     settings = Settings(
         texture, size, epochs, minutes and minutes * 60,
         batch=16 if is_small else 32,
         window=choices.window or Settings.window,
         learning_rate=Settings.learning_rate / (1 if size.cell == "lstm" else 3),
-        weight_decay=round(min(max(64_000 / tokens, 0.04), 0.8), 3),
+        weight_decay=round(min(max(64_000 / tokens * max(passes / 100, 1) ** 0.5, 0.04), 0.8), 3),
         dropout=round(dropout, 2),
         recurrent_dropout=round(dropout, 2),
         seed=choices.seed or 0,
     )  # fmt: skip
     if base:  # smaller steps, and little decay, keep what the base has learned
-        rate = settings.learning_rate * min(0.3 + tokens / 300_000, 1)
+        rate = settings.learning_rate * min(max(tokens / 200_000, 0.06), 0.6)
+        dropout = min(settings.dropout, 0.1 + tokens / 500_000)
         return replace(
-            settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.2)
-        )
+            settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.15),
+            dropout=round(dropout, 2), recurrent_dropout=round(dropout, 2),
+        )  # fmt: skip
     return settings

@@ -16,7 +16,7 @@ from musicrnn.analysis.duplicates import Originals
 from musicrnn.analysis.fingerprints import Fingerprints
 from musicrnn.encoding.inputs import TARGET, layout
 from musicrnn.errors import MusicError, MusicWarning, OptionError
-from musicrnn.files import check_writable
+from musicrnn.files import check_writable, user_path
 from musicrnn.model import Model, ModelLike, as_model
 from musicrnn.names.choices import choose, squeeze
 from musicrnn.piece import Texture
@@ -64,7 +64,7 @@ def train(
     `base` is `--from`. With `output`, checkpoints and then the model are saved there.
     """
     choices = Choices(minutes, epochs, cell, hidden, layers, window, workers, seed)
-    watcher, path = watcher or Watcher(), Path(output).expanduser() if output else None
+    watcher, path = watcher or Watcher(), user_path(output) if output else None
     with mpi_team() as ranks:
         resumed = _prepare_output(path, resume=resume, force=force)
         is_scratch = isinstance(base, str) and squeeze(base) == "scratch"
@@ -82,7 +82,7 @@ def train(
         data = [t.rows for t in tunes], sizing.affordable([t.rows for t in held_out])
         if resumed:
             model, run = resumed
-            run.settings = _resumed_settings(model, run, choices, own_texture, tunes)
+            run.settings = _resumed_settings(model, run, choices, own_texture, [*tunes, *held_out])
             watcher.say(f"Resuming from {run.progress:.0%} of the way.")
         else:
             if not (base or choices.size) and count_notes(data[0]) < sizing.SMALL_FOLDER_NOTES:
@@ -182,7 +182,7 @@ def _begin(
         "held_out_pieces": len(scored),
         "notes": count_notes(pieces),
         "tokens": tokens,
-        "digest": _digest(tunes),
+        "digest": _digest([*tunes, *held_out]),
         "meters": sorted(
             {str(t.profile.meter) for t in known} | set(base.info["meters"] if base else ())
         ),

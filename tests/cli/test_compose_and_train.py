@@ -119,6 +119,8 @@ def test_inspect_names_the_longest_shared_passage():
         ("train nowhere", 1, "no such file or folder"),
         ("train .", 1, "no music files"),
         ("train . -o notes.txt/m.safetensors", 1, "cannot be written"),
+        ("train . -o song.mid --force", 2, "not music"),
+        ("compose -m ~nobody-at-all", 2, "no such style"),
         ("train . --hidden 0", 2, "--hidden 0"),
         ("train . --from folk --hidden 7", 2, "--hidden 7 and --from folk"),
         ("train . --resume", 1, "no unfinished run"),

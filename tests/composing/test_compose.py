@@ -130,6 +130,21 @@ def test_hymn_voices_sing_one_note_at_a_time_and_end_together(hymn):
     assert closes(piece)[0]
 
 
+def test_the_other_voices_stay_under_a_melody_that_is_moved_down(hymn):
+    piece = compose(hymn, range="C3:C4", bars=4, seed=0)
+    means = [np.mean([n.pitch for n in piece.notes if n.part == part]) for part in range(4)]
+    assert means == sorted(means, reverse=True)
+
+
+def test_a_mode_alone_takes_its_tonic_from_the_chords(folk):
+    assert str(compose(folk, key="minor", chords="C F G C", bars=4, seed=0).key) == "A minor"
+
+
+def test_seconds_count_the_pickups_bar(folk):
+    piece = compose(folk, seconds=10, pickup=True, seed=1)
+    assert piece.end_steps / 24 * 60 / piece.tempo_bpm == pytest.approx(10, abs=0.01)
+
+
 def test_a_typed_primer_gets_the_other_voices(hymn):
     piece = compose(hymn, primer="G4 A4 B4 G4", bars=4, seed=0)
     assert [note.pitch for note in piece.top_line()[:4]] == [67, 69, 71, 67]

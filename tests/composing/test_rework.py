@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from tunes import tune
 
 from musicrnn import OptionError, rework
-from musicrnn.composing.splicing import parse_bars
+from musicrnn.composing.splicing import file_bar_lines, parse_bars
 from musicrnn.formats.performing import perform
-from musicrnn.piece import Event, PlayedNote, Track
+from musicrnn.piece import Event, Meter, PlayedNote, Track
 
 BAR = 1920
 
@@ -69,6 +69,21 @@ def test_keep_holds_one_thing_and_changes_the_other(keep):
     ]
     same_pitches = [n.pitch for n in old] == [n.pitch for n in new]
     assert (same_rhythm, same_pitches) == (keep == "rhythm", keep == "pitches")
+
+
+def test_a_kept_rhythm_loses_no_note_to_the_chords_in_its_own_track():
+    before = perform(tune(4))
+    chords = [PlayedNote(t, t + BAR, p) for t in range(0, 16 * BAR, BAR) for p in (55, 59, 60)]
+    notes = tuple(sorted((*before.tracks[0].notes, *chords)))
+    before = replace(before, tracks=(Track("Piano", notes),), from_score=False)
+    for model in "folk", "hymn":
+        after = rework(before, model=model, vary=1, keep="rhythm", seed=0)
+        assert [n.start_tick for n in after.tracks[0].notes] == [n.start_tick for n in notes]
+
+
+def test_a_meter_that_comes_a_tick_late_makes_no_bar():
+    late = replace(users_file(), meters=((1, Meter(4, 4)),))
+    assert file_bar_lines(late)[:3] == [0, BAR, 2 * BAR]
 
 
 def test_bars_past_the_end_are_refused():
