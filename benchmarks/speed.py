@@ -38,7 +38,7 @@ from musicrnn.training.sizing import Choices, fit_settings
 from musicrnn.training.workers import local_team
 
 CORES = os.cpu_count() or 1
-ROUNDS, STEPS = 7, 20
+ROUNDS, STEPS = 11, 10
 
 
 def new_network(settings: Settings) -> Network:

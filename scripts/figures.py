@@ -50,7 +50,7 @@ def embeddings(network: Network) -> None:
 def gates(network: Network, piece: musicrnn.Piece) -> None:
     rows = context_rows(piece, "melody")[:160]
     network.forward(layout("melody").window(rows[:, None]), network.zero_state(1))
-    values = network.cells[0].gates[:, :, 0]  # (T, 4, H)
+    values = network.cells[0].gates[:, :, 0].swapaxes(0, 1)  # (T, 4, H)
     units = np.argsort(values[:, 1].mean(axis=0))[:: values.shape[-1] // 24]
     figure, axes = plt.subplots(4, sharex=True, figsize=(10, 7), layout="constrained")
     sounded = np.flatnonzero(rows[:, TARGET] < LENGTH)

@@ -36,22 +36,21 @@ class LSTM(Cell):
 
     def forward(self, x: Array, state: Array, starts: Array, Wh_mask: Array | None = None) -> Array:
         T, B, H = *starts.shape, self.hidden
-        from_input = self._begin(x, starts, Wh_mask)  # (4, T, B, H)
-        self.gates = self._buffer("gates", T, 4, B, H)
+        self.gates = self._begin(x, starts, Wh_mask)  # (4, T, B, H): x_t Wx + bias, so far
+        z = self._buffer("sums", 4, B, H)
         self.c_before = self._buffer("c_before", T, B, H)
         self.tanh_c = self._buffer("tanh_c", T, B, H)
-        Wh, z_blocks = blocks(self.Wh), blocks(self.gates)
+        Wh, z_blocks = blocks(self.Wh), blocks(z)
         if T > 1:  # worth a copy that lies in order
             Wh = np.ascontiguousarray(Wh)
         h, c = state  # (B, H) each
         for t in range(T):
             h_before = self._carry(t, h, self.h_before[t])
             c_before = self._carry(t, c, self.c_before[t])
-            z = self.gates[t]  # (4, B, H)
-            np.matmul(h_before, Wh, out=z_blocks[t])  # (1)
-            z += from_input[:, t]  # (1)
+            np.matmul(h_before, Wh, out=z_blocks)  # (1)
+            z += self.gates[:, t]  # (1)
             squash(z)  # (2) to (5)
-            i, f, o, g = z
+            i, f, o, g = self.gates[:, t] = z
             np.multiply(f, c_before, out=c)  # (6)
             c += i * g  # (6)
             h = np.multiply(o, np.tanh(c, out=self.tanh_c[t]), out=self.h[t])  # (7)
@@ -60,13 +59,14 @@ class LSTM(Cell):
 
     def backward(self, dh_above: Array) -> Array:
         T, B, H = dh_above.shape
-        dz = self._buffer("z", 4, T, B, H)
-        dgates, slope, dh_by_gate = self._buffer("step", 3, 4, B, H)
+        dz = self.gates  # each step's gates are needed once more, and then give way to dz
+        gates, dgates, slope, dh_by_gate = self._buffer("step", 4, 4, B, H)
         di, df, do, dg = dgates
         Wh_T, dh_blocks = np.ascontiguousarray(blocks(self.Wh.mT)), blocks(dh_by_gate)
         dh, dc = np.zeros((2, B, H), dz.dtype)  # what arrives from step t + 1
         for t in reversed(range(T)):
-            i, f, o, g = gates = self.gates[t]
+            gates[...] = self.gates[:, t]
+            i, f, o, g = gates
             tanh_c = self.tanh_c[t]
             dh += dh_above[t]
             np.multiply(dh, tanh_c, out=do)  # (7)
@@ -79,10 +79,9 @@ class LSTM(Cell):
             np.square(gates, out=slope)
             np.subtract(gates[:3], slope[:3], out=slope[:3])  # (2) to (4): sigmoid' = s - s^2
             np.subtract(1, slope[3], out=slope[3])  # (5): tanh' = 1 - g^2
-            dgates *= slope
-            dz[:, t] = dgates
+            np.multiply(dgates, slope, out=dz[:, t])
 
-            np.matmul(dgates[:, None], Wh_T, out=dh_blocks)  # (1): dz Wh^T, (4, B, H)
+            np.matmul(dz[:, t, None], Wh_T, out=dh_blocks)  # (1): dz Wh^T, (4, B, H)
             np.add.reduce(dh_by_gate, out=dh)
             if t in self.resets:  # a sequence owes nothing to the one before it
                 dh[self.resets[t]] = dc[self.resets[t]] = 0

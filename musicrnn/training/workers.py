@@ -55,8 +55,7 @@ class _Member(Team):
     def __init__(self, rank: int, size: int, memory: mmap.mmap, pipes: list[_Pipe]) -> None:
         super().__init__()
         self.rank, self.size, self.pipes = rank, size, pipes
-        # Two sets of slots, used in turn, so that a quick member cannot overwrite a slow one's.
-        self.slots = list(np.frombuffer(memory, np.float32).reshape(2, size, -1))
+        self.slots = np.frombuffer(memory, np.float32).reshape(size, -1)  # a gradient each
 
     def run(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         for pipe, own in zip(self.pipes, arguments[1:], strict=True):
@@ -64,8 +63,7 @@ class _Member(Team):
         return [self.obey((method, arguments[0])), *(pipe.receive() for pipe in self.pipes)]
 
     def add_up(self, gradient: Array) -> None:
-        self.slots.reverse()
-        slots = self.slots[0]
+        slots = self.slots  # safe to overwrite, as `run` waited for all to end the last step
         slots[self.rank] = gradient
         if self.rank:
             self.pipes[0].send("written")
@@ -90,7 +88,7 @@ def local_team(size: int, parameters: int) -> Iterator[Team]:
         folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # never written to disk
         file = stack.enter_context(tempfile.TemporaryFile(dir=folder))
         try:
-            file.write(bytes(2 * size * parameters * 4))
+            file.write(bytes(size * parameters * 4))
             file.flush()
         except OSError as error:
             raise MusicError(f"no room for shared memory ({error}). Use --workers 1.") from error
