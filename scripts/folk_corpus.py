@@ -22,6 +22,7 @@ from musicrnn.formats.midi import midi_bytes, read_midi
 
 HELD_OUT = 300
 RELATED_SHARE = 0.2  # of the shorter tune's passages; unrelated tunes share a few hundredths
+RETITLED = {"NInWoodPileJig.mid": ("UntitledJig.mid", "Jig")}  # its printed title is a slur
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,11 @@ def main() -> None:
     for tune in training:
         files.write_bytes(arguments.training / tune.collection / tune.name, tune.data)
     for tune in shelf.tunes if arguments.held_out else ():
-        files.write_bytes(arguments.held_out / tune.name, tune.data)
+        name, data = tune.name, tune.data
+        if name in RETITLED:
+            name, title = RETITLED[name]
+            data = midi_bytes(replace(read_midi(data), title=title))
+        files.write_bytes(arguments.held_out / name, data)
     print(f"{len(tunes)} tunes: {len(shelf.tunes)} held out, {len(training)} for training")
 
 
