@@ -1,6 +1,6 @@
 """Training speed against PyTorch and against the machine's limit, and how fast `compose` is.
 
-python benchmarks/speed.py DATA/nottingham/melody
+python benchmarks/speed.py DATA/nottingham/melody [--only steps|loss|compose] [--window 64]
 
 Needs `pip install torch==2.13.0`. Run it on an idle machine, with no OPENBLAS_ variable set.
 """
@@ -87,16 +87,16 @@ def seconds(work: Callable[[], object], times: int = 1) -> float:
 
 
 def matmul_rate() -> float:
-    """Return the most floating-point operations a second that large products reach."""
-    a, out = np.ones((2, 2048, 2048), np.float32)
+    """Return the floating-point operations a second that a large product reaches on all cores."""
+    a, b, out = np.ones((3, 2048, 2048), np.float32)
     with threadpool_limits(CORES):
-        return 2 * 2048**3 / min(seconds(lambda: np.matmul(a, a.copy(), out=out)) for _ in range(8))
+        return 2 * 2048**3 / min(seconds(lambda: np.matmul(a, b, out=out)) for _ in range(3))
 
 
 def throughput(settings: Settings, pieces: list[Array]) -> None:
     """Time whole steps, from cutting the batch to the update, taking the contenders in turn."""
     network, lanes = new_network(settings), Lanes(pieces, settings.batch, 0)
-    peer, rate = Peer(network, settings), matmul_rate()
+    peer, rates = Peer(network, settings), []
 
     def torch_step(threads: int) -> None:
         torch.set_num_threads(threads)
@@ -113,6 +113,8 @@ def throughput(settings: Settings, pieces: list[Array]) -> None:
             steps["PyTorch", n] = lambda n=n: torch_step(n)
         times = {name: [] for name in steps}
         for _ in range(ROUNDS):
+            rates.append(matmul_rate())
+            time.sleep(0.3)  # for BLAS's threads to stop spinning
             for name, step in steps.items():
                 seconds(step, 3)
                 times[name].append(seconds(step, STEPS))
@@ -121,6 +123,7 @@ def throughput(settings: Settings, pieces: list[Array]) -> None:
         print(f"  {name:9} on {n} core(s): {speed:7,.0f} tokens/s")
     ours, theirs = (max(speeds[name, n] for n in (1, CORES)) for name in ("musicrnn", "PyTorch"))
     multiplied = (w.size for name, w in network.parameters.weights.items() if ".W" in name)
+    rate = statistics.median(rates)
     limit = rate / (6 * sum(multiplied))  # a multiply and an add, once forward and twice back
     print(f"  against PyTorch {ours / theirs:.2f}")
     print(f"  the limit, at {rate / 1e9:.0f} GFLOP/s: {limit:,.0f} tokens/s")
@@ -191,12 +194,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=["steps", "loss", "compose"])
+    parser.add_argument("--window", type=int)
     args = parser.parse_args()
     train, valid = (
         [tune.rows for tune in read_corpus([args.folder / half], "melody").tunes]
         for half in ("train", "valid")
     )
-    default = fit_settings(sum(map(len, train)), "melody", None, Choices(minutes=2))
+    choices = Choices(minutes=2, window=args.window)
+    default = fit_settings(sum(map(len, train)), "melody", None, choices)
     # PyTorch's fused LSTM has no dropout on its recurrent weights, so neither side uses it.
     equal = replace(default, recurrent_dropout=0)
     for size in (default.size, Size(hidden=256, layers=2)) if args.only in (None, "steps") else ():
