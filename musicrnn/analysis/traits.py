@@ -16,6 +16,8 @@ from musicrnn.piece import STEPS_PER_QUARTER, Note, Piece
 COMPARED_BARS = 32  # how much a piece repeats depends on its length, so only so many count
 LONGEST_FIGURE = 16  # notes
 DENSITY = 8  # the place in `traits` of log2 of the notes in a quarter note
+_STEP, _LEAP = 2, 7  # the widest of each, in semitones
+KIND_OF_MOVE = np.searchsorted([0, _STEP, _LEAP], np.arange(128))  # repeat, step, leap, wider
 _FIGURE_NOTES = 4
 _DISSONANCES = (1, 2, 6, 10, 11)
 
@@ -30,6 +32,21 @@ def traits(piece: Piece) -> tuple[float, ...]:
     return tuple(round(float(value), 3) for value in values)
 
 
+def move_shares(table: Array) -> Array:
+    """Return the mean share of each kind of move, given the `traits` of pieces, a row each."""
+    repeats, leaps, wider = table[:, 2:5].mean(axis=0)
+    return np.array([repeats, 1 - repeats - leaps, leaps - wider, wider])
+
+
+def repeated_share(table: Array) -> float:
+    """Return the mean share of bars that were heard before."""
+    return float(1 - table[:, 11].mean())
+
+
+def accidental_share(table: Array) -> float:
+    return float(np.mean(table[:, 5] ** 2))
+
+
 def _contour(piece: Piece, line: list[Note]) -> list[Any]:
     pitches = np.array([note.pitch for note in line])
     moves = np.abs(np.diff(pitches, append=pitches[-1]))
@@ -38,8 +55,8 @@ def _contour(piece: Piece, line: list[Note]) -> list[Any]:
         np.ptp(pitches),
         pitches.std(),
         np.mean(moves == 0),
-        np.mean(moves > 2),
-        np.mean(moves > 7),
+        np.mean(moves > _STEP),
+        np.mean(moves > _LEAP),
         np.mean(~np.isin(pitches % 12, piece.key.scale)) ** 0.5,
         _entropy(pitches.tolist()),
         len(set(figures)) / max(len(figures), 1),

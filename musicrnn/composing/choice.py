@@ -16,6 +16,7 @@ from musicrnn.nn.parameters import Array
 from musicrnn.piece import Piece
 
 _DENSITY_WEIGHT = 4
+_OVERSHOOT = 0.5  # takes fall between the template and the average, so aim beyond the template
 
 
 def strangeness(
@@ -26,6 +27,7 @@ def strangeness(
     ours = np.array([traits(piece) for piece in pieces])
     spread = np.maximum(corpus.std(axis=0), 0.5 * ours.std(axis=0)) + 1e-3
     target = np.array(template.traits)
+    target += _OVERSHOOT * (target - corpus.mean(axis=0))
     if density != 1:
         target[DENSITY] += np.log2(density)
         spread[DENSITY] /= _DENSITY_WEIGHT

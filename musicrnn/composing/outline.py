@@ -12,6 +12,7 @@ from musicrnn.analysis.key import find_key
 from musicrnn.analysis.profile import Profile
 from musicrnn.analysis.traits import DENSITY
 from musicrnn.composing import casting
+from musicrnn.composing.character import leanings, recall_nats
 from musicrnn.composing.form import cut, form_spans, origin, sections
 from musicrnn.composing.plan import Plan, Player, Span
 from musicrnn.composing.wishes import LIMITS, MAX_BARS, Wishes
@@ -79,11 +80,14 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
         tuple((onset, replace(chord, root=(chord.root + move) % 12)) for onset, chord in chords),
         _bars_left(spans, lines, loop=wishes.loop),
     )  # fmt: skip
+    is_free = not (given or chords or wishes.range or wishes.scale)
     plan = Plan(
         wishes, frame, players,
         {p.role: _with_primer(spans, wishes, p, part) for part, p in enumerate(players)},
         casting.circling_limits(model),
         usual_length_steps=STEPS_PER_QUARTER / 2 ** template.traits[DENSITY],
+        leanings=leanings(template, model.profiles) if is_free else None,
+        recall_nats=recall_nats(template, model.profiles),
         downbeat=None if has_pickup else bar_lines[0],
         has_pickup=has_pickup and not given,
         closing_bar=closing_bar,

@@ -9,6 +9,7 @@ from typing import Literal
 from musicrnn.composing.wishes import Wishes
 from musicrnn.encoding.grammar import Frame, Sound
 from musicrnn.encoding.vocabulary import DRUMS
+from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note, Part
 
 Keep = Literal["nothing", "rhythm", "pitches", "all"]
@@ -59,6 +60,8 @@ class Plan:
     spans: dict[int, tuple[Span, ...]]  # by role; sampling stops where they do
     circling: tuple[int, ...]  # how long the melody may circle, as in `traits.circling`
     usual_length_steps: float = 12
+    leanings: Array | None = None  # of the melody, from `character.leanings`
+    recall_nats: float = 0  # from `character.recall_nats`
     downbeat: int | None = None  # where the melody must have a note
     has_pickup: bool = False  # which the sampler is to write
     closing_bar: int | None = None  # its onset; every part sounds in it, and holds to its end

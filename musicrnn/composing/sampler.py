@@ -18,7 +18,7 @@ from musicrnn.nn.parameters import Array
 
 _DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
-_UNDER_PARTS_TEMPERATURE = 0.85  # times the melody's
+_UNDER_PARTS_TEMPERATURE = 0.75  # times the melody's
 _LEAD_IN_STEPS = 256
 
 
@@ -32,8 +32,10 @@ def sample_takes(model: Model, plan: Plan, count: int, rng: np.random.Generator)
         if len(going) < len(live):
             live, state = [live[i] for i in going], state[:, :, going]
         rows = _stack([take.prepare()[0] for take in live])
-        logits = network.forward(inputs.window(rows[None]), state)  # (B, V)
-        for take, token in zip(live, chooser.choose(live, logits), strict=True):
+        window = inputs.window(rows[None])
+        logits = network.forward(window, state)  # (B, V)
+        recalled = window.hints[0, :, 0].tolist()  # what followed the longest match; see `recall`
+        for take, token in zip(live, chooser.choose(live, logits, recalled), strict=True):
             if token is None:
                 take.failed = True
             else:
@@ -65,7 +67,7 @@ class _Chooser:
 
     def __init__(self, plan: Plan, rng: np.random.Generator) -> None:
         wishes, self.rng = plan.wishes, rng
-        self.top_p = wishes.top_p
+        self.top_p, self.leanings, self.recall_nats = wishes.top_p, plan.leanings, plan.recall_nats
         rhythm = (
             wishes.temperature if wishes.rhythm_temperature is None else wishes.rhythm_temperature
         )
@@ -80,10 +82,13 @@ class _Chooser:
         pull = np.abs(octaves) - np.abs(octaves + math.log2(wishes.density))
         self.bias[:, LENGTH:RING] = _DENSITY_PULL * pull
 
-    def choose(self, takes: list[Take], logits: Array) -> list[int | None]:
+    def choose(self, takes: list[Take], logits: Array, recalled: list[int]) -> list[int | None]:
         """Return a token for each take, or None for one that has no way forward."""
         roles = [take.cursor.role for take in takes]
         biased = logits + self.bias[roles]
+        for i, take in enumerate(takes):
+            if roles[i] == MELODY:
+                self._lean(take, biased[i], recalled[i])
         biased *= self.caution[roles, None]
         biased *= self.sharpness[biased.argmax(axis=1), None]  # by the kind of token that is due
         p = softmax(biased.copy())
@@ -100,6 +105,12 @@ class _Chooser:
                 take.join_nats -= math.log(softmax(logits[i].copy())[token] + 1e-12)
             tokens.append(token)
         return tokens
+
+    def _lean(self, take: Take, logits: Array, recalled: int) -> None:
+        if recalled < TOKENS:
+            logits[recalled] += self.recall_nats
+        if self.leanings is not None and take.line and not take.cursor.pitches:
+            logits[:LENGTH] += self.leanings[take.line[-1]]
 
     def _redraw(self, take: Take, logits: Array, is_allowed: Array, is_likely: Array) -> int | None:
         """Draw with the tokens that break a rule masked out.

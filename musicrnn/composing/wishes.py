@@ -88,7 +88,7 @@ class Wishes:
     accompany: str | None = None
     primer: Primer | None = None
     drop_primer: bool = False
-    temperature: float = 0.9
+    temperature: float = 1.0
     rhythm_temperature: float | None = None
     top_p: float = 1.0
     max_copy: int = 20
