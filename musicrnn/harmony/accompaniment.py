@@ -142,7 +142,8 @@ def _strokes(piece: Piece, melody: list[Note], pattern: str | None) -> Iterator[
                 pitches, root, other = voicings[chord]
                 yield from play(pitches, root if on_root else other, edges)
     if hold < piece.end_steps:
-        yield from _block(voicings[-1].pitches, voicings[-1].bass, (hold, piece.end_steps))
+        start = max(hold, piece.notes[0].onset_steps)  # nothing sounds before the first note
+        yield from _block(voicings[-1].pitches, voicings[-1].bass, (start, piece.end_steps))
 
 
 def _strong_beats(meter: Meter) -> list[int]:

@@ -61,7 +61,7 @@ def parse_instrument(text: str) -> int:
     if squeeze(text) in programs:
         return programs[squeeze(text)]
     if text.strip() in map(str, range(1, 129)):
-        return int(text) - 1
+        return int(text.strip()) - 1
     raise OptionError(
         f'--instrument "{text}": not a General MIDI instrument.{suggestion(text, _PROGRAMS)}'
         " Try piano, flute, violin or acoustic guitar."

@@ -9,7 +9,7 @@ from musicrnn.names.choices import choose, plain, suggestion
 from musicrnn.piece import MODE_SHARPS, MODES, Key, Meter
 
 _NOTE = r"([A-G])[ -]?(#|b|sharp|flat|)"
-_ACCIDENTALS = {"": 0, "#": 1, "sharp": 1, "b": -1, "flat": -1}
+_ACCIDENTALS = {"": 0, "#": 1, "sharp": 1, "b": -1, "flat": -1, "##": 2, "bb": -2}
 _MODE_WORDS = (
     {mode: mode for mode in MODES}
     | {mode[:3]: mode for mode in MODES}
@@ -69,7 +69,7 @@ def parse_pitch(text: str, option: str) -> int:
     text = plain(text)
     pitch = int(text) if re.fullmatch(r"[0-9]{1,3}", text) else -1
     if match := re.fullmatch(
-        r"([A-G]) ?(#|b|sharp|flat|) ?(-[12]|[0-9])", text, re.IGNORECASE | re.ASCII
+        r"([A-G]) ?(##?|bb?|sharp|flat|) ?(-[12]|[0-9])", text, re.IGNORECASE | re.ASCII
     ):
         natural = _fifths(match[1], "") * 7 % 12
         pitch = natural + _ACCIDENTALS[match[2].lower()] + 12 * (int(match[3]) + 1)

@@ -16,6 +16,7 @@ from musicrnn.encoding.tokens import decode, encode
 from musicrnn.encoding.vocabulary import NOTHING, roles_of
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
+from musicrnn.names.theory import MAX_BAR_QUARTERS
 from musicrnn.piece import Key, Note, Piece
 
 pieces = st.tuples(melodies(), st.just("melody")) | st.tuples(ensembles(), st.just("full"))
@@ -28,7 +29,14 @@ def test_notes_on_the_grid_come_back_exactly(case):
     assert sorted(notes) == sorted(piece.notes)
 
 
-@given(melodies())
+def is_read_as_written(piece):
+    """Reading drops empty bars at the start, and ignores a meter past the limit."""
+    meters = [piece.meter, *(meter for _, meter in piece.meter_changes)]
+    is_usual = all(m.numerator * 4 <= MAX_BAR_QUARTERS * m.denominator for m in meters)
+    return is_usual and piece.notes[0].onset_steps < piece.meter.bar_steps
+
+
+@given(melodies().filter(is_read_as_written))
 def test_a_melody_survives_midi_and_tokens_together(piece):
     again = tidy(read_midi(midi_bytes(perform(piece))), keep_silences=True).piece
     assert decode(encode(again), Frame.of(again, "melody")) == piece.notes
