@@ -32,6 +32,7 @@ def leanings(template: Profile, profiles: Sequence[Profile]) -> Array:
     """
     own, corpus = np.array([template.traits]), np.array([p.traits for p in profiles])
     moves = (move_shares(own) + _RARE_MOVE) / (move_shares(corpus) + _RARE_MOVE)
+    moves[0] = min(moves[0], 1)  # one repeated note leads to more by itself
     accidentals = (accidental_share(own) + _RARE_ACCIDENTAL) / (
         accidental_share(corpus) + _RARE_ACCIDENTAL
     )

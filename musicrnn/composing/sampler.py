@@ -18,7 +18,9 @@ from musicrnn.nn.parameters import Array
 
 _DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
-_UNDER_PARTS_TEMPERATURE = 0.75  # times the melody's
+# The melody needs to be adventurous, and the parts under it only to be right. These multiply its
+# temperature. Chords that are too cautious stay on one bass note for bars on end.
+_VOICE_TEMPERATURE, _CHORDS_TEMPERATURE = 0.75, 0.9
 _LEAD_IN_STEPS = 256
 
 
@@ -73,11 +75,13 @@ class _Chooser:
         )
         self.sharpness = np.full(TOKENS, 1 / max(wishes.temperature, 1e-3), np.float32)
         self.sharpness[LENGTH:LOUD] = 1 / max(rhythm, 1e-3)
-        # The melody needs to be adventurous, and the parts under it only to be right.
-        self.caution = np.where(np.arange(ROLES) == MELODY, 1, 1 / _UNDER_PARTS_TEMPERATURE)
+        self.caution = np.ones(ROLES)
         self.bias = np.zeros((ROLES, TOKENS), np.float32)
         for player in plan.players:
             self.bias[player.role, :LENGTH] = np.where(player.playable, 0, _OUT_OF_RANGE)
+            if player.role != MELODY:
+                is_voice = player.polyphony == 1
+                self.caution[player.role] /= _VOICE_TEMPERATURE if is_voice else _CHORDS_TEMPERATURE
         octaves = np.log2(np.array(LENGTHS) / plan.usual_length_steps)
         pull = np.abs(octaves) - np.abs(octaves + math.log2(wishes.density))
         self.bias[:, LENGTH:RING] = _DENSITY_PULL * pull
@@ -107,7 +111,7 @@ class _Chooser:
         return tokens
 
     def _lean(self, take: Take, logits: Array, recalled: int) -> None:
-        if recalled < TOKENS:
+        if recalled < TOKENS and [recalled] != take.line[-1:]:  # a held pitch needs no help
             logits[recalled] += self.recall_nats
         if self.leanings is not None and take.line and not take.cursor.pitches:
             logits[:LENGTH] += self.leanings[take.line[-1]]
