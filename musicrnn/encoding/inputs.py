@@ -178,8 +178,8 @@ class Layout:
         self._inputs, self._hints = _Tables(stacked, columns), _Tables(hints, columns)
         self._previous = columns.index("previous")
 
-    def network(self, size: Size) -> Network:
-        return Network(size, self.rows, self.hints, _PITCH_CLASSES)
+    def network(self, size: Size, vectors: Sequence[Array] = ()) -> Network:
+        return Network(size, self.rows, self.hints, _PITCH_CLASSES, vectors=vectors)
 
     def window(self, rows: Array) -> Window:
         """Unpack rows (T, B, columns)."""

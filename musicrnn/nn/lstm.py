@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from musicrnn.nn.parameters import Array
+from musicrnn.nn.parameters import Array, aligned
 from musicrnn.nn.recurrent import Cell, blocks
 
 
@@ -41,8 +41,8 @@ class LSTM(Cell):
         self.c_before = self._buffer("c_before", T, B, H)
         self.tanh_c = self._buffer("tanh_c", T, B, H)
         Wh, z_blocks = blocks(self.Wh), blocks(z)
-        if T > 1:  # worth a copy that lies in order
-            Wh = np.ascontiguousarray(Wh)
+        if T > 1:  # worth a copy
+            Wh = self._in_order("Wh", Wh)
         h, c = state  # (B, H) each
         for t in range(T):
             h_before = self._carry(t, h, self.h_before[t])
@@ -62,8 +62,8 @@ class LSTM(Cell):
         dz = self.gates  # each step's gates are needed once more, and then give way to dz
         gates, dgates, slope, dh_by_gate = self._buffer("step", 4, 4, B, H)
         di, df, do, dg = dgates
-        Wh_T, dh_blocks = np.ascontiguousarray(blocks(self.Wh.mT)), blocks(dh_by_gate)
-        dh, dc = np.zeros((2, B, H), dz.dtype)  # what arrives from step t + 1
+        Wh_T, dh_blocks = self._in_order("Wh", blocks(self.Wh.mT)), blocks(dh_by_gate)
+        dh, dc = aligned((2, B, H), dz.dtype)  # what arrives from step t + 1
         for t in reversed(range(T)):
             gates[...] = self.gates[:, t]
             i, f, o, g = gates

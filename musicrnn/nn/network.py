@@ -13,6 +13,7 @@ Dimensions: T time steps, B sequences, N = T * B, F inputs, H units, V tokens, G
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,13 @@ class Window(NamedTuple):
 
 class Network:
     def __init__(
-        self, size: Size, rows: int, hints: int, groups: Array, dtype: DTypeLike = np.float32
+        self,
+        size: Size,
+        rows: int,
+        hints: int,
+        groups: Array,
+        dtype: DTypeLike = np.float32,
+        vectors: Sequence[Array] = (),
     ) -> None:
         """`rows` is the total width of the one-hots; `groups` (G, V) marks each group's tokens."""
         self.size, self.groups = size, groups.astype(dtype)
@@ -58,7 +65,7 @@ class Network:
             own = cell.shapes(size.hidden if layer else size.embedding, size.hidden)
             shapes |= {f"layer{layer}.{name}": shape for name, shape in own.items()}
         shapes |= {"output.W": (size.hidden, outputs), "output.bias": (outputs,)}
-        self.parameters = Parameters(shapes, dtype)
+        self.parameters = Parameters(shapes, dtype, vectors)
         self.cells = [cell(*self.parameters.of(f"layer{n}.")) for n in range(size.layers)]
 
     def zero_state(self, batch: int) -> Array:

@@ -6,7 +6,7 @@ With one vector, clipping, the optimiser and the sum over processes are a few ar
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,17 +16,29 @@ Array = NDArray[Any]
 Shapes = dict[str, tuple[int, ...]]
 
 EMBEDDING_SPREAD = 0.1
+_CACHE_LINE_BYTES = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Return zeros that start on a cache line, so that no vector instruction straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES
+    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 class Parameters:
     """`weights[name]` and `grads[name]` are views of `weight_vector` and `grad_vector`."""
 
-    def __init__(self, shapes: Shapes, dtype: DTypeLike = np.float32) -> None:
+    def __init__(
+        self, shapes: Shapes, dtype: DTypeLike = np.float32, vectors: Sequence[Array] = ()
+    ) -> None:
+        """`vectors` are the two to use, where they must lie in memory that processes share."""
         names = sorted(shapes, key=_is_bias)  # biases last: they are spared weight decay
         sizes = [math.prod(shapes[name]) for name in names]
         self.decayed = sum(math.prod(shapes[name]) for name in names if not _is_bias(name))
-        self.weight_vector: Array = np.zeros(sum(sizes), dtype)
-        self.grad_vector: Array = np.zeros(sum(sizes), dtype)
+        vectors = vectors or [aligned((sum(sizes),), dtype) for _ in range(2)]
+        self.weight_vector, self.grad_vector = vectors
 
         def views(vector: Array) -> dict[str, Array]:
             parts = zip(names, np.split(vector, np.cumsum(sizes)[:-1]), strict=True)

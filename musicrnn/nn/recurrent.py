@@ -14,7 +14,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from musicrnn.nn.parameters import Array, Shapes
+from musicrnn.nn.parameters import Array, Shapes, aligned
 
 BLOCK_COLUMNS = 64
 
@@ -67,8 +67,14 @@ class Cell(ABC):
     def _buffer(self, name: str, *shape: int) -> Array:
         """Return scratch memory that is made once, as fresh pages cost more than the sums."""
         if name not in self._buffers or self._buffers[name].shape != shape:
-            self._buffers[name] = np.empty(shape, self.weights["Wh"].dtype)
+            self._buffers[name] = aligned(shape, self.weights["Wh"].dtype)
         return self._buffers[name]
+
+    def _in_order(self, name: str, view: Array) -> Array:
+        """Return a copy of a view that lies in order in memory."""
+        copy = self._buffer(name, *view.shape)
+        copy[...] = view
+        return copy
 
     def _begin(self, x: Array, starts: Array, Wh_mask: Array | None) -> Array:
         """Return x_t Wx + bias for every t, (G, T, B, H): it does not wait on earlier steps."""

@@ -31,8 +31,9 @@ class _Ranks(Team):
             self.world.gather(self.obey(self.world.scatter([(method, a) for a in arguments])))
         )
 
-    def add_up(self, gradient: Array) -> None:
+    def add_up(self, gradient: Array) -> slice:
         self.world.Allreduce(gradient.copy(), gradient)
+        return slice(None)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """The seam between training and the processes that share it.
 
-Every member of a team holds a whole copy of the network and a share of each batch. They add up
-their gradients, so all take the same step and the copies stay equal. The leader gives the orders.
+Every member of a team runs the whole network on a share of each batch, and they add up their
+gradients. Members that share memory then each update a part of the one set of weights; others all
+take the same step, so their copies stay equal. The leader gives the orders.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import numpy as np
 from musicrnn.encoding.inputs import TARGET, layout
 from musicrnn.nn.layers import Dropout
 from musicrnn.nn.optimiser import AdamW, clip
-from musicrnn.nn.parameters import Array
+from musicrnn.nn.parameters import Array, aligned
 from musicrnn.training.evaluation import nats_by_token
 from musicrnn.training.settings import Settings
 
@@ -33,15 +34,25 @@ class Team:
         """Call a method of every member's Learner, each with its own arguments."""
         return [self.obey((method, arguments[0]))]
 
-    def add_up(self, gradient: Array) -> None:
-        """Replace each member's gradient by the sum of them all."""
+    def memory(self, count: int) -> tuple[Array, Array, Array]:
+        """Return the place of this member's weights, its gradient, and the moments (2, count)."""
+        weights, gradient = (aligned((count,), np.float32) for _ in range(2))
+        return weights, gradient, aligned((2, count), np.float32)
+
+    def add_up(self, gradient: Array) -> slice:
+        """Return the part that this member is to update, with everyone's gradient summed there."""
+        return slice(None)
+
+    def total(self, value: float) -> float:
+        """Add up a number over the parts that `add_up` gave out."""
+        return value
 
     def obey(self, order: Order) -> Any:
         return getattr(self.learner, order[0])(*order[1])
 
 
 class Learner:
-    """One member's copy of the network and the optimiser, and the state of its lanes."""
+    """One member's network and optimiser, and the state of its lanes."""
 
     def __init__(self, team: Team) -> None:
         self.team = team
@@ -58,10 +69,12 @@ class Learner:
         """Take up a run after so many steps, with the lanes from `lane` on."""
         self.settings, self.state, self.first_lane = settings, state.copy(), lane
         self.layout = layout(settings.texture, settings.plain)
-        self.network = self.layout.network(settings.size)
+        *vectors, own_moments = self.team.memory(len(weights))
+        self.network = self.layout.network(settings.size, vectors)
         self.network.parameters.weight_vector[...] = weights
         self.optimiser = AdamW(self.network.parameters, settings.weight_decay)
-        self.optimiser.steps, self.optimiser.moments[...] = steps, moments
+        own_moments[...] = moments
+        self.optimiser.steps, self.optimiser.moments = steps, own_moments
 
     def step(self, rows: Array, learning_rate: float) -> tuple[float, float]:
         """Learn from a window. Return our part of its mean nats, and the gradient's length."""
@@ -72,9 +85,9 @@ class Learner:
         with np.errstate(all="ignore"):  # the leader is told of a NaN by the length
             window = self.layout.window(rows)
             nats = self.network.learn(window, rows[..., TARGET], weights, self.state, dropout)
-            self.team.add_up(gradient)
-            length = clip(gradient, settings.clip)
-            self.optimiser.step(learning_rate)
+            part = self.team.add_up(gradient)
+            length = clip(gradient[part], settings.clip, self.team.total)
+            self.optimiser.step(learning_rate, part)
         return nats, length
 
     def score(self, pieces: Sequence[Array]) -> float:

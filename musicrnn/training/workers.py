@@ -1,4 +1,4 @@
-"""A team of processes on one machine, which add up their gradients in shared memory.
+"""A team of processes on one machine, which keep weights and gradients in shared memory.
 
 Workers are started as `python -m musicrnn.training.workers`, so they need no fork and never import
 the user's script. They wait on a pipe, which leaves the core to others, and end when it closes.
@@ -7,6 +7,7 @@ The shared memory is a mapped temporary file that the system removes with its la
 
 from __future__ import annotations
 
+import math
 import mmap
 import os
 import pickle
@@ -24,6 +25,9 @@ from threadpoolctl import threadpool_limits
 from musicrnn.errors import MusicError
 from musicrnn.nn.parameters import Array
 from musicrnn.training.team import Team
+
+_COMMON_ROWS = 3  # of the shared memory: the weights and two moments, before a gradient a member
+_LINE_FLOATS = 16  # in a cache line
 
 
 class WorkerLost(MusicError):
@@ -55,26 +59,39 @@ class _Member(Team):
     def __init__(self, rank: int, size: int, memory: mmap.mmap, pipes: list[_Pipe]) -> None:
         super().__init__()
         self.rank, self.size, self.pipes = rank, size, pipes
-        self.slots = np.frombuffer(memory, np.float32).reshape(size, -1)  # a gradient each
+        self.rows = np.frombuffer(memory, np.float32).reshape(_COMMON_ROWS + size, -1)
 
     def run(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
         for pipe, own in zip(self.pipes, arguments[1:], strict=True):
             pipe.send((method, own))
         return [self.obey((method, arguments[0])), *(pipe.receive() for pipe in self.pipes)]
 
-    def add_up(self, gradient: Array) -> None:
-        slots = self.slots  # safe to overwrite, as `run` waited for all to end the last step
-        slots[self.rank] = gradient
+    def memory(self, count: int) -> tuple[Array, Array, Array]:
+        rows = self.rows[:, :count]
+        self.gradients = rows[_COMMON_ROWS:]
+        return rows[0], self.gradients[self.rank], rows[1:_COMMON_ROWS]
+
+    def add_up(self, gradient: Array) -> slice:
+        self.total(0)  # waits until every gradient is whole, and nobody is reading the weights
+        width = _whole_lines(len(gradient) / self.size)
+        part = slice(self.rank * width, (self.rank + 1) * width)
+        for rank, other in enumerate(self.gradients):
+            if rank != self.rank:
+                gradient[part] += other[part]
+        return part
+
+    def total(self, value: float) -> float:
         if self.rank:
-            self.pipes[0].send("written")
+            self.pipes[0].send(value)
+            return float(self.pipes[0].receive())
+        value += sum(pipe.receive() for pipe in self.pipes)
         for pipe in self.pipes:
-            pipe.receive()
-        if not self.rank:
-            for pipe in self.pipes:
-                pipe.send("all written")
-        np.add(slots[0], slots[1], out=gradient)
-        for slot in slots[2:]:
-            gradient += slot
+            pipe.send(value)
+        return value
+
+
+def _whole_lines(floats: float) -> int:
+    return math.ceil(floats / _LINE_FLOATS) * _LINE_FLOATS
 
 
 @contextmanager
@@ -88,7 +105,7 @@ def local_team(size: int, parameters: int) -> Iterator[Team]:
         folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # never written to disk
         file = stack.enter_context(tempfile.TemporaryFile(dir=folder))
         try:
-            file.write(bytes(size * parameters * 4))
+            file.write(bytes((_COMMON_ROWS + size) * _whole_lines(parameters) * 4))
             file.flush()
         except OSError as error:
             raise MusicError(f"no room for shared memory ({error}). Use --workers 1.") from error

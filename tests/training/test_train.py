@@ -69,8 +69,9 @@ def test_a_resumed_run_ends_on_the_weights_of_an_unbroken_one(folder, tmp_path, 
     assert resumed.info == unbroken.info
 
 
-def test_two_workers_give_one_processs_weights_within_rounding(folder):
-    one, two = (train(folder, **TINY | {"workers": n}) for n in (1, 2))
+@pytest.mark.parametrize("workers", [2, 3])
+def test_workers_give_one_processs_weights_within_rounding(folder, workers):
+    one, two = (train(folder, **TINY | {"workers": n}) for n in (1, workers))
     np.testing.assert_allclose(weights(one), weights(two), atol=5e-3)
 
 
