@@ -183,11 +183,11 @@ def composing() -> None:
                 for _ in range(times)
             )
 
-        numpy_s = median(15, "-c", "import numpy")
-        for times, count in (15, "1"), (3, "100"):
-            ours = median(times, "-m", "musicrnn", "compose", "-n", count)
+        for rounds, count in (15, "1"), (7, "100"):
+            command = "-m", "musicrnn", "compose", "-n", count
+            pairs = [(median(5, "-c", "import numpy"), median(1, *command)) for _ in range(rounds)]
+            numpy_s, ours = np.median(pairs, axis=0)
             print(f"compose -n {count}: {ours:.2f} s, {ours / numpy_s:.1f} x import numpy")
-        print(f"import numpy: {numpy_s:.3f} s")
 
 
 def main() -> None:

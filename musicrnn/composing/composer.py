@@ -217,8 +217,9 @@ def _close(model: Model, outline: Outline, take: Take, rng: np.random.Generator)
     }
     for attempt in (plan, replace(plan, home=home)):
         endings = _sample(model, outline, attempt, _ENDINGS, rng)
-        if endings := [ending for ending in endings if _has_cadence(_piece(outline, ending))]:
-            return min(endings, key=lambda ending: ending.join_nats)
+        for ending in sorted(endings, key=lambda ending: ending.join_nats):
+            if _has_cadence(_piece(outline, ending)):
+                return ending
     return take
 
 

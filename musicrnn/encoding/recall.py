@@ -56,6 +56,13 @@ class Echoes:
         self.heard: dict[int, dict[int, int]] = {}  # by place, then by bar
         self.agreement = [0.0] * (ECHO_BARS + 1)
 
+    def __deepcopy__(self, _: object) -> Echoes:
+        """Copy between tokens, and much faster than the general way."""
+        twin = Echoes()
+        twin.heard = {place: heard.copy() for place, heard in self.heard.items()}
+        twin.agreement = self.agreement.copy()
+        return twin
+
     def guesses(self, place: int, bar: int) -> tuple[list[int], float, float]:
         """Return the tokens BARS_AGO, then the best and the next best echo with their agreement."""
         heard = self.here = self.heard.setdefault(place, {})
