@@ -66,21 +66,24 @@ def gates(network: Network, piece: musicrnn.Piece) -> None:
 
 
 def gradients(pieces: list[Array]) -> None:
-    """Train each cell on tokens alone, then follow a gradient back from the last of 48 steps."""
+    """Train each cell on tokens alone, then follow a gradient back from the last of 128 steps."""
     plt.figure(figsize=(7, 4))
     for name in ("elman", "lstm"):
-        settings = Settings(size=Size(name, 128), epochs=8, window=64, plain=True)
+        settings = Settings(size=Size(name, 128), epochs=30, window=64, plain=True)
         team = Team()
         for _ in Trainer(Run.new(settings), pieces, [], team).steps():
             pass
         network = team.learner.network
-        window = layout("melody", True).window(np.stack([rows[:48] for rows in pieces[:64]], 1))
+        openings = [rows[:128] for rows in pieces if len(rows) >= 128][:64]
+        window = layout("melody", True).window(np.stack(openings, 1))
         x = embed(network.parameters.weights["embedding"], window.inputs)
         h = network.cells[0].forward(x, network.zero_state(64)[0], window.starts)
         dh = np.zeros_like(h)
         dh[-1] = np.random.default_rng(0).normal(size=h.shape[1:])
         sizes = np.linalg.norm(network.cells[0].backward(dh), axis=2).mean(axis=1)[::-1]
-        plt.semilogy(sizes / sizes[0], label="LSTM" if name == "lstm" else "Elman")
+        notes = sizes.reshape(-1, 2).mean(axis=1)  # a pitch and a length, which differ in effect
+        label = "LSTM" if name == "lstm" else "Elman"
+        plt.semilogy(np.arange(0, len(sizes), 2), notes / notes[0], label=label)
     plt.gca().set(xlabel="steps back in time", ylabel="size of the gradient, relative to step 0")
     plt.legend()
     save("gradients")
