@@ -87,7 +87,7 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
         casting.circling_limits(model),
         usual_length_steps=STEPS_PER_QUARTER / 2 ** template.traits[DENSITY],
         leanings=leanings(template, model.profiles) if is_free else None,
-        recall_nats=recall_nats(template, model.profiles),
+        recall_nats=0 if chords else recall_nats(template, model.profiles),
         downbeat=None if has_pickup else bar_lines[0],
         has_pickup=has_pickup and not given,
         closing_bar=closing_bar,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guar
 # The melody needs to be adventurous, and the parts under it only to be right. These multiply its
 # temperature. Chords that are too cautious stay on one bass note for bars on end.
 _VOICE_TEMPERATURE, _CHORDS_TEMPERATURE = 0.75, 0.9
+_CHORD_TONE_NATS = 0.5  # the network learned most pieces without their chords, so heeds them little
 _LEAD_IN_STEPS = 256
 
 
@@ -115,6 +117,8 @@ class _Chooser:
             logits[recalled] += self.recall_nats
         if self.leanings is not None and take.line and not take.cursor.pitches:
             logits[:LENGTH] += self.leanings[take.line[-1]]
+        if take.plan.frame.chords:
+            logits[:LENGTH] += _CHORD_TONE_NATS * _is_chord_tone_on_a_beat(take)
 
     def _redraw(self, take: Take, logits: Array, is_allowed: Array, is_likely: Array) -> int | None:
         """Draw with the tokens that break a rule masked out.
@@ -130,6 +134,17 @@ class _Chooser:
                     return int(token)
                 fallback = token if fallback is None else fallback
         return fallback
+
+
+def _is_chord_tone_on_a_beat(take: Take) -> Array:
+    """Mark the pitch tokens of the chord in force, or none between beats."""
+    frame, now = take.plan.frame, take.cursor.now
+    bar_line, meter = frame.measures[take.cursor.bar]
+    begun = bisect_right(take.tracker.chord_onsets, now)
+    marks = np.zeros(12, bool)
+    if begun and (now - bar_line) % meter.beat_steps == 0:
+        marks[list(frame.chords[begun - 1][1].pitch_classes)] = True
+    return marks[(np.arange(LENGTH) + frame.key.tonic) % 12]
 
 
 def _nucleus(p: Array, top_p: float) -> Array:
