@@ -19,7 +19,7 @@ from musicrnn.nn.parameters import Array
 
 _DENSITY_PULL = 3.0  # nats for each halving or doubling of a length towards the one wanted
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
-# The melody needs to be adventurous, and the parts under it only to be right. These multiply its
+# A melody needs to be adventurous, and chords and lower voices only to be right. These multiply its
 # temperature. Chords that are too cautious stay on one bass note for bars on end.
 _VOICE_TEMPERATURE, _CHORDS_TEMPERATURE = 0.75, 0.9
 _CHORD_TONE_NATS = 0.5  # the network learned most pieces without their chords, so heeds them little
@@ -81,9 +81,10 @@ class _Chooser:
         self.bias = np.zeros((ROLES, TOKENS), np.float32)
         for player in plan.players:
             self.bias[player.role, :LENGTH] = np.where(player.playable, 0, _OUT_OF_RANGE)
-            if player.role != MELODY:
-                is_voice = player.polyphony == 1
-                self.caution[player.role] /= _VOICE_TEMPERATURE if is_voice else _CHORDS_TEMPERATURE
+            if player.polyphony > 1:
+                self.caution[player.role] /= _CHORDS_TEMPERATURE
+            elif player.role != MELODY:
+                self.caution[player.role] /= _VOICE_TEMPERATURE
         octaves = np.log2(np.array(LENGTHS) / plan.usual_length_steps)
         pull = np.abs(octaves) - np.abs(octaves + math.log2(wishes.density))
         self.bias[:, LENGTH:RING] = _DENSITY_PULL * pull

@@ -25,13 +25,15 @@ SMALL_FOLDER_NOTES = 100_000  # below which tuning a bundled style beats startin
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
 _DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
+_FULL_TUNING_DROPOUT = 0.3
+_FULL_TUNING_TOKENS, _FEWEST_TUNING_EPOCHS = 4_000_000, 16  # a larger folder needs fewer passes
 _SMALL_TOKENS = 50_000
 _TOKENS_A_MINUTE = 3_000_000  # a laptop's pace: a guess, so that settings never depend on a clock
 _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it is fine-tuned
     ("melody", False): 60,
     ("melody", True): 12,
     ("full", False): 200,
-    ("full", True): 40,
+    ("full", True): 60,
 }
 _LIMITS = {
     "minutes": (0.001, 100_000),
@@ -125,6 +127,8 @@ def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Cho
     size = base.network.size if base else replace(Size(hidden=hidden), **choices.size)
     minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
     epochs = choices.epochs or _USEFUL_EPOCHS[texture, base is not None]
+    if base and texture == "full" and not choices.epochs:
+        epochs = min(epochs, max(_FULL_TUNING_TOKENS // tokens, _FEWEST_TUNING_EPOCHS))
     passes = min(epochs, minutes * _TOKENS_A_MINUTE / tokens) if minutes else epochs
     dropout = float(np.interp(np.log(passes), np.log(list(_DROPOUTS)), list(_DROPOUTS.values())))
     dropout *= min(300_000 / tokens, 1) ** 0.5  # a large corpus is hard to memorise anyway
@@ -141,6 +145,8 @@ def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Cho
     if base:  # smaller steps, and little decay, keep what the base has learned
         rate = settings.learning_rate * min(max(tokens / 200_000, 0.06), 0.6)
         dropout = min(settings.dropout, 0.1 + tokens / 500_000)
+        if texture == "full":  # its many tokens say little that is new, so it is memorised sooner
+            rate, dropout = min(rate, 0.2 * settings.learning_rate), _FULL_TUNING_DROPOUT
         return replace(
             settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.15),
             dropout=round(dropout, 2), recurrent_dropout=round(dropout, 2),
