@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
+from threadpoolctl import threadpool_limits
 
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.layers import Dropout, cross_entropy, embed, embed_backward, masked
@@ -132,22 +133,23 @@ def fit(
     tagger.parameters.randomise(rng)
     optimiser = AdamW(tagger.parameters, lessons.weight_decay)
     began_s, progress = time.monotonic(), 0.0
-    for epoch in range(lessons.epochs):
-        batches, losses = _batches(draw_examples(), lessons.batch, rng), []
-        for done, batch in enumerate(batches, 1):
-            seed = (int(rng.integers(2**32)),)
-            dropout = Dropout(lessons.dropout, lessons.recurrent_dropout, seed)
-            losses.append(tagger.learn(batch, dropout))
-            clip(tagger.parameters.grad_vector, 1.0)
-            optimiser.step(lessons.learning_rate * schedule(progress))
-            by_clock = (time.monotonic() - began_s) / lessons.budget_s
-            progress = min(1.0, max((epoch + done / len(batches)) / lessons.epochs, by_clock))
+    with threadpool_limits(1):  # on products this small, more threads only wait for each other
+        for epoch in range(lessons.epochs):
+            batches, losses = _batches(draw_examples(), lessons.batch, rng), []
+            for done, batch in enumerate(batches, 1):
+                seed = (int(rng.integers(2**32)),)
+                dropout = Dropout(lessons.dropout, lessons.recurrent_dropout, seed)
+                losses.append(tagger.learn(batch, dropout))
+                clip(tagger.parameters.grad_vector, 1.0)
+                optimiser.step(lessons.learning_rate * schedule(progress))
+                by_clock = (time.monotonic() - began_s) / lessons.budget_s
+                progress = min(1.0, max((epoch + done / len(batches)) / lessons.epochs, by_clock))
+                if progress == 1:
+                    break
+            if on_epoch:
+                on_epoch(progress, float(np.mean(losses)))
             if progress == 1:
-                break
-        if on_epoch:
-            on_epoch(progress, float(np.mean(losses)))
-        if progress == 1:
-            return
+                return
 
 
 def _batches(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from musicrnn.composing.wishes import read_wishes
 from musicrnn.composing.words import grammar, lexicon
@@ -189,3 +190,15 @@ def test_a_trained_labeller_reads_context_and_survives_its_file(tmp_path):
     loaded = Labeller.load(tmp_path / "tagger.safetensors")
     for words, slots in sentences[:2]:
         assert [loaded.labels[i] for i in loaded.log_probabilities(words).argmax(1)] == slots
+
+
+def test_a_tagger_trains_on_one_thread_so_that_a_busy_core_does_not_hold_it_up():
+    threads = []
+
+    def count_threads(progress, loss):
+        threads.extend(pool["num_threads"] for pool in threadpool_info())
+
+    recipe = Recipe(TaggerSize(0, 0, hidden=8, embedding=8), Lessons(1))
+    with threadpool_limits(2):
+        train([([("jig",)], ["dance"])], recipe, np.random.default_rng(0), count_threads)
+    assert threads == [1] * len(threadpool_info())
