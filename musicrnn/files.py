@@ -54,12 +54,24 @@ def check_writable(path: Path, *, force: bool) -> None:
         raise _unwritable(path, error) from error
 
 
+def names_folder(place: str | Path) -> bool:
+    """Tell whether `-o` means a folder. Give it as typed, since a Path forgets a closing slash."""
+    path = user_path(place)
+    is_there = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
+    return is_there or not path.suffix or str(place).endswith(("/", os.sep))
+
+
 def output_paths(
-    output: Path | None, stem: str, suffixes: Sequence[str], *, count: int = 1, force: bool = False
+    place: str | Path | None,
+    stem: str,
+    suffixes: Sequence[str],
+    *,
+    count: int = 1,
+    force: bool = False,
 ) -> list[Path]:
     """Return the files that `-o` stands for, checked. A folder gets the first of `suffixes`."""
-    output = user_path(output or OUTPUTS)
-    if not output.suffix or os.path.isdir(output):  # noqa: PTH112 (Path.is_dir can raise)
+    output = user_path(place := place or OUTPUTS)
+    if names_folder(place):
         names = {name.split(".")[0].lower() for name in _listing(output)}
         paths = [output / f"{name}{suffixes[0]}" for name in _fresh(stem, names, count)]
     elif output.suffix.lower() not in suffixes:

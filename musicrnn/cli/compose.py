@@ -65,7 +65,7 @@ _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) i
 @options.as_json
 def command(
     request: tuple[str, ...],
-    output: Path | None,
+    output: str | None,
     seed: int | None,
     soundfont: Path | None,
     play: bool,

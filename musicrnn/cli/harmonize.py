@@ -50,7 +50,7 @@ def command(
     pattern: str | None,
     seed: int | None,
     count: int,
-    output: Path | None,
+    output: str | None,
     force: bool,
     as_json: bool,
 ) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -41,6 +42,13 @@ class Option(click.Option):
 class Command(click.Command):
     """A command whose help lists its options by heading."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep a bare `--accompany` from taking a request or a file's name for its pattern."""
+        for index, (word, following) in enumerate(itertools.pairwise(args)):
+            if word == "--accompany" and (len(following.split()) > 2 or Path(following).suffix):
+                args = [*args[:index], "--accompany=auto", *args[index + 1 :]]
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
@@ -57,7 +65,8 @@ def option(heading: str, *names: str, **settings: Any) -> _Decorator:
 
 def output(what: str) -> _Decorator:
     text = f"A folder, or a file: {what}. Default: a fresh name in outputs/."
-    return option("Output", "-o", "--output", type=PATH, metavar="PATH", help=text)
+    as_typed = click.Path(readable=False)
+    return option("Output", "-o", "--output", type=as_typed, metavar="PATH", help=text)
 
 
 def model(text: str, default: str | None = None) -> _Decorator:

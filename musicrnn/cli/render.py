@@ -44,7 +44,7 @@ def command(
     file: Path,
     tune: int | None,
     soundfont: Path | None,
-    output: Path | None,
+    output: str | None,
     force: bool,
     as_json: bool,
 ) -> None:

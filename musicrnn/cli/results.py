@@ -25,7 +25,7 @@ class Results:
 
     def __init__(
         self,
-        output: Path | None,
+        output: str | None,
         stem: str,
         count: int,
         force: bool,

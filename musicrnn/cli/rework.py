@@ -45,7 +45,7 @@ def command(
     tune: int | None,
     model: str | None,
     seed: int | None,
-    output: Path | None,
+    output: str | None,
     count: int,
     force: bool,
     as_json: bool,

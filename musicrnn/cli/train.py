@@ -12,7 +12,7 @@ import click
 from musicrnn.cli import options
 from musicrnn.cli.watching import Terminal, clock
 from musicrnn.errors import MusicError, OptionError
-from musicrnn.files import OUTPUTS, output_paths, user_path
+from musicrnn.files import OUTPUTS, names_folder, output_paths, user_path
 from musicrnn.formats.reading import SUFFIXES
 from musicrnn.model import Model
 from musicrnn.names.commands import command_line
@@ -59,7 +59,7 @@ _NOT_FOR_HARMONISERS = ("base", "texture", "hidden", "layers", "window", "worker
 @options.force
 @options.as_json
 def command(
-    folders: tuple[Path, ...], output: Path | None, harmoniser: bool, as_json: bool, **given: Any
+    folders: tuple[Path, ...], output: str | None, harmoniser: bool, as_json: bool, **given: Any
 ) -> None:
     """Learn a style from MIDI files or scores.
 
@@ -88,21 +88,21 @@ def command(
         click.echo("\n".join(lines))
 
 
-def _path(folder: Path, output: Path | None, *, resume: bool) -> Path:
+def _path(folder: Path, output: str | None, *, resume: bool) -> Path:
     """Return the model's file. In a folder, `--resume` means the latest unfinished run."""
     place = user_path(output or OUTPUTS)
     if place.name.endswith(checkpoint.SUFFIX):
         return place.with_name(place.name.removesuffix(checkpoint.SUFFIX) + SUFFIX)
-    if place.suffix and not os.path.isdir(place):  # noqa: PTH112 (Path's can raise)
+    if not names_folder(output or OUTPUTS):
         if place.suffix.lower() in SUFFIXES:
             raise OptionError(f'-o "{place}": a model is not music. Name a {SUFFIX} file.')
         return place
     if not resume:
-        return output_paths(place, folder.absolute().stem or "style", [SUFFIX])[0]
+        return output_paths(output, folder.absolute().stem or "style", [SUFFIX])[0]
     unfinished = sorted(place.glob(f"*{checkpoint.SUFFIX}"), key=os.path.getmtime)
     if not unfinished:
         raise MusicError(f"--resume: there is no unfinished run in {place}. Name one with -o.")
-    return _path(folder, unfinished[-1], resume=True)
+    return _path(folder, str(unfinished[-1]), resume=True)
 
 
 def _report(model: Model, path: Path, seconds: float) -> list[str]:

@@ -144,3 +144,20 @@ def test_composing_midi_loads_no_heavy_library():
     assert "numpy" in imported
     for library in ("music21", "verovio", "soundfile", "flask", "rich", "joblib", "PIL"):
         assert f" {library}\n" not in imported
+
+
+def test_a_closing_slash_names_a_folder_whatever_dots_it_has():
+    assert Path(run("compose --bars 2 -o v1.2/").stdout.strip()) == Path("v1.2/folk-1.mid")
+    run("train v1.2 --from scratch --hidden 8 --epochs 1 -o models.new/")
+    assert [path.name for path in Path("models.new").iterdir()] == ["v1-1.safetensors"]
+
+
+def test_a_bare_accompany_leaves_the_request_or_file_after_it_alone():
+    run('compose --seed 1 --accompany "a waltz in D minor, 4 bars" -o after.mid')
+    run('compose --seed 1 "a waltz in D minor, 4 bars" --accompany -o before.mid')
+    assert Path("after.mid").read_bytes() == Path("before.mid").read_bytes()
+    run("compose --bars 4 --seed 1 -o bare.mid")
+    run("harmonize --accompany bare.mid -o one.mid")
+    run("harmonize bare.mid -o other.mid")
+    assert Path("one.mid").read_bytes() == Path("other.mid").read_bytes()
+    assert "Did you mean arpeggio?" in run("compose --accompany arpegio", 2).stderr
