@@ -39,4 +39,4 @@ styles: .venv/.installed
 	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --epochs 16 -o $(STYLES)/song.safetensors
 	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
 	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --texture full --epochs 6 -o $(STYLES)/piano.safetensors
-	$(BIN)/python -m musicrnn.composing.words
+	$(BIN)/python -m musicrnn.requests

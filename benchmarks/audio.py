@@ -23,14 +23,14 @@ import numpy as np
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
 from musicrnn.formats.sources import as_recording
-from musicrnn.listening.audio import audio_blocks, duration_s
-from musicrnn.listening.bank import FOLDER, RATE_HZ
-from musicrnn.listening.engraving import engrave
-from musicrnn.listening.music import as_written
-from musicrnn.listening.notation import musicxml
-from musicrnn.listening.writing import write
-from musicrnn.names.instruments import instrument_range
+from musicrnn.parsing.instruments import instrument_range
 from musicrnn.piece import Note, Part, Piece
+from musicrnn.rendering.audio.bank import FOLDER, RATE_HZ
+from musicrnn.rendering.audio.stream import audio_blocks, duration_s
+from musicrnn.rendering.music import as_written
+from musicrnn.rendering.notation.engraving import engrave
+from musicrnn.rendering.notation.musicxml import musicxml
+from musicrnn.rendering.writing import write
 
 SCORES = {"nottingham/melody/valid": 20, "hymns": 20, "lieder": 10, "piano": 6, "band": 2}
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 import musicrnn
-from musicrnn.analysis.chords import label_chords
 from musicrnn.analysis.tidy import tidy
+from musicrnn.analysis.tonality.chords import label_chords
 from musicrnn.composing.rework import TAKES, rework_tidied
-from musicrnn.encoding.context import context_rows
+from musicrnn.encoding.interleaved.context import context_rows
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Piece
 from musicrnn.training.markov import count_ngrams, markov_nats

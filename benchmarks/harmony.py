@@ -18,9 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords, label_chords
-from musicrnn.analysis.pulse import Beats
 from musicrnn.analysis.tidy import tidy
+from musicrnn.analysis.tonality.chords import Chords, label_chords
+from musicrnn.analysis.tonality.chroma import Beats
 from musicrnn.formats.reading import read_recordings
 from musicrnn.harmony.features import triad_tags
 from musicrnn.harmony.harmoniser import Harmoniser, find_chords, load_harmoniser

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import musicrnn
 from musicrnn.training.corpus import read_corpus
-from musicrnn.training.fitting import count_workers
-from musicrnn.training.loop import Run, Trainer
+from musicrnn.training.saving import count_workers
 from musicrnn.training.settings import Settings
-from musicrnn.training.workers import local_team
+from musicrnn.training.trainer import Run, Trainer
+from musicrnn.training.workers import local_group
 
 
 def plain_lstm(folder: Path, settings: Settings) -> float | None:
@@ -26,8 +26,8 @@ def plain_lstm(folder: Path, settings: Settings) -> float | None:
     train = [tune.rows for tune in read_corpus([folder / "train"], "melody").distinct]
     valid = [tune.rows for tune in read_corpus([folder / "valid"], "melody").tunes]
     run = Run.new(replace(settings, plain=True))
-    with local_team(count_workers(run, sum(map(len, train)), None), len(run.weights)) as team:
-        for _ in Trainer(run, train, valid, team).steps():
+    with local_group(count_workers(run, sum(map(len, train)), None), len(run.weights)) as group:
+        for _ in Trainer(run, train, valid, group).steps():
             pass
     return run.best_bits
 

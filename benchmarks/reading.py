@@ -19,7 +19,7 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from musicrnn.analysis.duplicates import Originals, signature
+from musicrnn.analysis.similarity.duplicates import Originals, signature
 from musicrnn.analysis.survey import mark_duplicates, survey_file, totals
 from musicrnn.analysis.tidy import read, tidy
 from musicrnn.formats import limits

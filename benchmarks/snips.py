@@ -18,11 +18,11 @@ from pathlib import Path
 
 import numpy as np
 
-from musicrnn.composing.words.labeller import Labeller, Recipe, Sentence, train
-from musicrnn.composing.words.text import spelling
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.hmm import Chain
-from musicrnn.nn.tagger import Lessons, TaggerSize
+from musicrnn.nn.tagger import TaggerSettings, TaggerSize
+from musicrnn.requests.labeller import Labeller, Recipe, Sentence, train
+from musicrnn.requests.text import spelling
 
 EPOCHS = 5
 
@@ -77,7 +77,7 @@ def measure(
 ) -> Score:
     size = TaggerSize(0, 0, cell, hidden=96, embedding=64, bidirectional=bidirectional)
     sentences, began_s = read(folder / "train"), time.process_time()
-    labeller = train(sentences, Recipe(size, Lessons(epochs)), np.random.default_rng(0))
+    labeller = train(sentences, Recipe(size, TaggerSettings(epochs)), np.random.default_rng(0))
     cpu_s = time.process_time() - began_s
     valid_f1, test_f1 = (span_f1(labeller, read(folder / part)) for part in ("valid", "test"))
     return Score(valid_f1, test_f1, cpu_s)

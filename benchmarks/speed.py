@@ -24,7 +24,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch_peer import Peer, in_torch_layout
 
-from musicrnn.encoding.inputs import TARGET, layout
+from musicrnn.encoding.interleaved.inputs import TARGET, layout
 from musicrnn.nn.layers import Dropout
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.optimiser import AdamW, clip, schedule
@@ -32,10 +32,10 @@ from musicrnn.nn.parameters import Array
 from musicrnn.training.batches import Lanes, side_by_side
 from musicrnn.training.corpus import read_corpus
 from musicrnn.training.evaluation import bits_per_note, count_notes
-from musicrnn.training.loop import Run, Trainer
 from musicrnn.training.settings import Settings
 from musicrnn.training.sizing import Choices, fit_settings
-from musicrnn.training.workers import local_team
+from musicrnn.training.trainer import Run, Trainer
+from musicrnn.training.workers import local_group
 
 CORES = os.cpu_count() or 1
 ROUNDS, STEPS = 11, 10
@@ -108,7 +108,9 @@ def throughput(settings: Settings, pieces: list[Array]) -> None:
         steps = {}
         for n in sorted({1, CORES}):
             run = Run.new(settings)
-            trainer = Trainer(run, pieces, [], stack.enter_context(local_team(n, len(run.weights))))
+            trainer = Trainer(
+                run, pieces, [], stack.enter_context(local_group(n, len(run.weights)))
+            )
             steps["musicrnn", n] = lambda trainer=trainer: trainer.step(1e-3)
             steps["PyTorch", n] = lambda n=n: torch_step(n)
         times = {name: [] for name in steps}
@@ -163,8 +165,8 @@ def plain_torch_best(
 def time_to_loss(settings: Settings, train: list[Array], valid: list[Array]) -> None:
     bits, theirs = plain_torch_best(settings, train, valid)
     run = Run.new(settings)
-    with local_team(CORES, len(run.weights)) as team:
-        trainer, ours = Trainer(run, train, valid, team), 0.0
+    with local_group(CORES, len(run.weights)) as group:
+        trainer, ours = Trainer(run, train, valid, group), 0.0
         while run.best_bits is None or run.best_bits > bits:
             rate = settings.learning_rate * schedule(trainer.epoch / settings.epochs)
             ours += 5 * seconds(lambda rate=rate: trainer.step(rate), 5)

@@ -18,11 +18,11 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.analysis.barlines import find_bars
-from musicrnn.analysis.grid import fit_grid
-from musicrnn.analysis.key import find_key
-from musicrnn.analysis.melody import choose_part, melody_line
+from musicrnn.analysis.parts.melody import choose_part, melody_line
 from musicrnn.analysis.tidy import tidy
+from musicrnn.analysis.timing.barlines import find_bars
+from musicrnn.analysis.timing.grid import fit_grid
+from musicrnn.analysis.tonality.key import find_key
 from musicrnn.formats.midi import read_midi
 from musicrnn.piece import MODES, STEPS_PER_QUARTER, Key, Note, PlayedNote, Recording, Track
 

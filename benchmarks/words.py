@@ -11,9 +11,9 @@ import argparse
 import fnmatch
 from pathlib import Path
 
-from musicrnn.composing.words.understanding import Understanding, understand
 from musicrnn.errors import OptionError
-from musicrnn.names.instruments import parse_instrument
+from musicrnn.parsing.instruments import parse_instrument
+from musicrnn.requests.understanding import Understanding, understand
 
 BANDS = {"slow": "40..95", "fast": "126..260", "sparse": "0.1..0.75", "busy": "1.3..4"}
 FLAGS = {"yes": "True", "no": "False"}

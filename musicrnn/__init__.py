@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from musicrnn.errors import MusicError as MusicError
     from musicrnn.errors import MusicWarning as MusicWarning
     from musicrnn.errors import OptionError as OptionError
-    from musicrnn.listening.writing import write as write
     from musicrnn.model import Model as Model
     from musicrnn.model import load_model as load_model
     from musicrnn.piece import Chord as Chord
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from musicrnn.piece import Part as Part
     from musicrnn.piece import Piece as Piece
     from musicrnn.piece import Recording as Recording
+    from musicrnn.rendering.writing import write as write
     from musicrnn.training.train import evaluate as evaluate
     from musicrnn.training.train import train as train
 else:
@@ -36,7 +36,7 @@ else:
         "composing.harmonizing": ("harmonize",),
         "composing.rework": ("rework",),
         "errors": ("MusicError", "MusicWarning", "OptionError"),
-        "listening.writing": ("write",),
+        "rendering.writing": ("write",),
         "model": ("Model", "load_model"),
         "piece": ("Chord", "Key", "Meter", "Note", "Part", "Piece", "Recording"),
         "training.train": ("evaluate", "train"),

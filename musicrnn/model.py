@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.analysis.fingerprints import Fingerprints
-from musicrnn.analysis.profile import Profile
-from musicrnn.encoding.inputs import layout
+from musicrnn.analysis.similarity.fingerprints import Fingerprints
+from musicrnn.analysis.style.profile import Profile
+from musicrnn.encoding.interleaved.inputs import layout
 from musicrnn.errors import ModelError, OptionError
 from musicrnn.files import user_path
-from musicrnn.names.choices import squeeze, suggestion
 from musicrnn.nn import storage
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.parameters import Array
+from musicrnn.parsing.choices import squeeze, suggestion
 from musicrnn.piece import Texture
 
 STYLES: dict[str, tuple[Texture, str]] = {

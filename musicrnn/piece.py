@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 STEPS_PER_QUARTER = 24  # so that triplets and 32nd notes are whole numbers
-MAX_PITCHED_PARTS = 5  # that the encoder takes; a drum part comes on top
+MAX_PITCHED_PARTS = 12  # that a file is read into; a drum part comes on top
 DRUM_CHANNEL = 9
 
 Texture = Literal["melody", "full"]
@@ -40,6 +41,17 @@ CHORD_QUALITIES = {
     "6": (0, 4, 7, 9),
     "m6": (0, 3, 7, 9),
     "7sus4": (0, 5, 7, 10),
+    "5": (0, 7),
+    "9": (0, 4, 7, 10, 2),
+    "maj9": (0, 4, 7, 11, 2),
+    "m9": (0, 3, 7, 10, 2),
+    "add9": (0, 4, 7, 2),
+    "madd9": (0, 3, 7, 2),
+    "69": (0, 4, 7, 9, 2),
+    "m69": (0, 3, 7, 9, 2),
+    "9sus4": (0, 5, 7, 10, 2),
+    "7b9": (0, 4, 7, 10, 1),
+    "7#9": (0, 4, 7, 10, 3),
 }
 
 
@@ -116,6 +128,12 @@ class Chord:
     def pitch_classes(self) -> tuple[int, ...]:
         return tuple((self.root + interval) % 12 for interval in CHORD_QUALITIES[self.quality])
 
+    @property
+    def triad(self) -> tuple[int, ...]:
+        """The root, third and fifth. A power chord has its root again in place of a third."""
+        tones = self.pitch_classes
+        return tones[:3] if len(tones) > 2 else (self.root, *tones)
+
     def symbol(self, key: Key) -> str:
         slash = "" if self.bass is None else f"/{key.spell(self.bass)}"
         return f"{key.spell(self.root)}{self.quality}{slash}"
@@ -151,7 +169,8 @@ class Piece:
 
     Time zero is a bar line, so a pickup is a first bar that opens with silence. The melody is
     part 0, the other pitched parts follow from high to low, and drums come last. Notes are kept
-    sorted. Meter changes fall on bar lines, and each chord lasts until the next.
+    sorted. Meter changes fall on bar lines. Each map pairs a step with what holds from there on.
+    `key` and `tempo_bpm` are the prevailing ones, which hold until a map says otherwise.
     """
 
     notes: tuple[Note, ...]
@@ -164,6 +183,9 @@ class Piece:
     title: str = ""
     loop: bool = False
     seed: int | None = None  # of a composed piece
+    key_changes: tuple[tuple[int, Key], ...] = ()
+    tempo_changes: tuple[tuple[int, float], ...] = ()
+    length_steps: int = 0  # the bars reach at least so far, with or without notes in them
 
     def __post_init__(self) -> None:
         ordered = sorted(self.notes, key=lambda note: (note.onset_steps, note.part, note.pitch))
@@ -171,8 +193,8 @@ class Piece:
 
     @cached_property
     def measures(self) -> tuple[tuple[int, Meter], ...]:
-        """The onset and meter of every bar up to the last note's end, a pickup's bar included."""
-        end = max((note.end_steps for note in self.notes), default=0)
+        """The onset and meter of every bar, a pickup's bar included."""
+        end = max([self.length_steps, *(note.end_steps for note in self.notes)])
         changes = dict(self.meter_changes)
         measures, onset, meter = [], 0, self.meter
         while onset < end:
@@ -181,19 +203,37 @@ class Piece:
             onset += meter.bar_steps
         return tuple(measures)
 
+    @cached_property
+    def bar_lines(self) -> tuple[int, ...]:
+        """Every bar's onset, and the end."""
+        return (0, *(onset + meter.bar_steps for onset, meter in self.measures))
+
     @property
     def end_steps(self) -> int:
         """The last bar line."""
-        return self.measures[-1][0] + self.measures[-1][1].bar_steps if self.notes else 0
+        return self.bar_lines[-1]
 
     @property
     def has_pickup(self) -> bool:
-        return len(self.measures) > 1 and self.notes[0].onset_steps > 0
+        return len(self.measures) > 1 and any(note.onset_steps for note in self.notes[:1])
 
     @property
     def bars(self) -> int:
         """How many bars there are, a pickup not counted."""
         return len(self.measures) - self.has_pickup
+
+    def key_at(self, step: int) -> Key:
+        return next((key for onset, key in reversed(self.key_changes) if onset <= step), self.key)
+
+    def with_notes(self, notes: Iterable[Note]) -> Piece:
+        """Return other notes in the same bars."""
+        return replace(self, notes=tuple(notes), length_steps=self.end_steps).tightened()
+
+    def tightened(self) -> Piece:
+        """Drop a length that the notes imply, so that equal music is equal, and can be cut."""
+        if any(note.end_steps > self.bar_lines[-2] for note in reversed(self.notes)):
+            return replace(self, length_steps=0)
+        return self
 
     def top_line(self, part: int = 0) -> list[Note]:
         """The highest note at each onset of a part."""
@@ -244,3 +284,4 @@ class Recording:
     loop: bool = False  # the end leads back to the start
     from_score: bool = False  # so its rhythm and bar lines are as written
     mended: tuple[str, ...] = ()  # what was wrong with the file, in a few words each
+    keep_bars: bool = False  # the user vouches for its bar lines, so tidying must not move them

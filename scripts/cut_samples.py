@@ -3,9 +3,9 @@
     apt install fluidr3mono-gm-soundfont
     python scripts/cut_samples.py /usr/share/sounds/sf3/FluidR3Mono_GM.sf3
 
-Each instrument becomes one Ogg file in musicrnn/listening/samples, and zones.json says where each
-recording lies in it. The font's filters are applied here, each recording is retuned to its
-measured pitch, and the instruments are brought to one loudness.
+Each instrument becomes one Ogg file in musicrnn/rendering/audio/samples, and zones.json says
+where each recording lies in it. The font's filters are applied here, each recording is retuned
+to its measured pitch, and the instruments are brought to one loudness.
 """
 
 from __future__ import annotations
@@ -22,7 +22,15 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from musicrnn.listening.bank import DRUMS, FOLDER, RATE_HZ, Samples, Zone, close_loop, unrolled
+from musicrnn.rendering.audio.bank import (
+    DRUMS,
+    FOLDER,
+    RATE_HZ,
+    Samples,
+    Zone,
+    close_loop,
+    unrolled,
+)
 
 # The program that is cut, and then the others that it stands in for.
 INSTRUMENTS = {

@@ -11,19 +11,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import musicrnn
-from musicrnn.encoding.context import context_rows
-from musicrnn.encoding.inputs import TARGET, layout
-from musicrnn.encoding.vocabulary import LENGTH
-from musicrnn.names.theory import pitch_name
+from musicrnn.encoding.interleaved.context import context_rows
+from musicrnn.encoding.interleaved.inputs import TARGET, layout
+from musicrnn.encoding.interleaved.vocabulary import LENGTH
 from musicrnn.nn.layers import Dropout, embed
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.optimiser import clip
 from musicrnn.nn.parameters import Array
+from musicrnn.parsing.theory import pitch_name
 from musicrnn.training.batches import Lanes
 from musicrnn.training.corpus import read_corpus
-from musicrnn.training.loop import Run, Trainer
+from musicrnn.training.data_parallel import ProcessGroup
 from musicrnn.training.settings import Settings
-from musicrnn.training.team import Team
+from musicrnn.training.trainer import Run, Trainer
 
 ROOT = Path(__file__).parents[1]
 
@@ -70,7 +70,7 @@ def gradients(pieces: list[Array]) -> None:
     plt.figure(figsize=(7, 4))
     for name in ("elman", "lstm"):
         settings = Settings(size=Size(name, 128), epochs=30, window=64, plain=True)
-        team = Team()
+        team = ProcessGroup()
         for _ in Trainer(Run.new(settings), pieces, [], team).steps():
             pass
         network = team.learner.network

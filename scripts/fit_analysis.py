@@ -18,10 +18,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from musicrnn.analysis import accents, key, weights
-from musicrnn.analysis.barlines import COMMON_METERS
-from musicrnn.analysis.grid import fit_grid
-from musicrnn.analysis.rhythm import Floats
+from musicrnn.analysis import weights
+from musicrnn.analysis.timing import meter_fit
+from musicrnn.analysis.timing.barlines import COMMON_METERS
+from musicrnn.analysis.timing.grid import fit_grid
+from musicrnn.analysis.timing.quantising import Floats
+from musicrnn.analysis.tonality import key
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
@@ -136,21 +138,21 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
     """Common meters compete with each other as well as for the place of their bar line."""
     examples = [example for example in examples if example.meter in METERS]
     choices = [
-        (m, place) for m in METERS for place in range(m.bar_steps // accents.SIXTEENTH_STEPS)
+        (m, place) for m in METERS for place in range(m.bar_steps // meter_fit.SIXTEENTH_STEPS)
     ]
-    role_at = np.zeros((len(choices), accents.ROLES, len(choices)), np.float32)
+    role_at = np.zeros((len(choices), meter_fit.ROLES, len(choices)), np.float32)
     for choice, (meter, line) in enumerate(choices):
-        for (after,), role in np.ndenumerate(np.asarray(accents.roles(meter))):
-            place = (line + after) % (meter.bar_steps // accents.SIXTEENTH_STEPS)
+        for (after,), role in np.ndenumerate(np.asarray(meter_fit.roles(meter))):
+            place = (line + after) % (meter.bar_steps // meter_fit.SIXTEENTH_STEPS)
             role_at[choices.index((meter, place)), role, choice] = 1
     summing = role_at.reshape(-1, len(choices))
 
     folded, is_right, is_rival = [], [], []
     for example in examples:
-        found = accents.find_accents(example.notes)
+        found = meter_fit.find_accents(example.notes)
         if found.origin_steps == 0:
             folded.append(np.vstack([found.folded(meter) for meter in METERS]).astype(np.float32))
-            right = [(example.meter, line // accents.SIXTEENTH_STEPS) for line in example.lines]
+            right = [(example.meter, line // meter_fit.SIXTEENTH_STEPS) for line in example.lines]
             is_right.append([choice in right for choice in choices])
             rivals = COMMON_METERS if example.meter in COMMON_METERS else [example.meter]
             is_rival.append([meter in rivals for meter, _ in choices])
@@ -159,7 +161,7 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
         lambda table: (cues @ table).reshape(len(folded), -1) @ summing + barred,
         lambda dscores: cues.T @ (dscores @ summing.T).reshape(len(cues), -1),
         np.array(is_right, np.float32),
-        (cues.shape[1], accents.ROLES),
+        (cues.shape[1], meter_fit.ROLES),
         decay=8e-4,
     )
 

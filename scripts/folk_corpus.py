@@ -3,7 +3,7 @@
     python scripts/folk_corpus.py TRAINING_FOLDER [--held-out midi_corpus]
 
 The held-out tunes are 300 distinct ones from Ryan's Mammoth Collection. The training folder has
-the rest of the three collections, less every tune that is a duplicate or another setting of one.
+the rest, and Aird's Airs, less every tune that is a duplicate or another setting of one.
 """
 
 from __future__ import annotations
@@ -15,11 +15,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from musicrnn import files
-from musicrnn.analysis.duplicates import passages
+from musicrnn.analysis.similarity.duplicates import passages
 from musicrnn.analysis.tidy import tidy
-from musicrnn.formats.corpora import FIDDLE_COLLECTIONS, collection, convert_all
+from musicrnn.formats.corpora import collection, convert_all
 from musicrnn.formats.midi import midi_bytes, read_midi
 
+COLLECTIONS = ("ryansMammoth", "airdsAirs")  # not oneills1850, which is under the GPL
 HELD_OUT = 300
 RELATED_SHARE = 0.2  # of the shorter tune's passages; unrelated tunes share a few hundredths
 RETITLED = {"NInWoodPileJig.mid": ("UntitledJig.mid", "Jig")}  # its printed title is a slur
@@ -34,7 +35,7 @@ class Tune:
     is_regular: bool  # every bar is in the tune's meter, so its transcription likely has no slip
 
 
-class Shelf:
+class TuneSet:
     """Tunes by their passages, to find the settings of one tune among the others."""
 
     def __init__(self) -> None:
@@ -66,14 +67,14 @@ def read_collection(name: str) -> list[Tune]:
     return tunes
 
 
-def hold_out(tunes: list[Tune]) -> Shelf:
+def hold_out(tunes: list[Tune]) -> TuneSet:
     """Take unrelated tunes in the order of a hash of their names, which no version changes."""
-    shelf = Shelf()
+    held_out = TuneSet()
     for tune in sorted(tunes, key=lambda tune: (zlib.crc32(tune.name.encode()), tune.name)):
         is_wanted = tune.collection == "ryansMammoth" and tune.is_regular
-        if is_wanted and len(shelf.tunes) < HELD_OUT and not shelf.has_relative(tune):
-            shelf.add(tune)
-    return shelf
+        if is_wanted and len(held_out.tunes) < HELD_OUT and not held_out.has_relative(tune):
+            held_out.add(tune)
+    return held_out
 
 
 def main() -> None:
@@ -84,18 +85,18 @@ def main() -> None:
     for folder in filter(None, (arguments.training, arguments.held_out)):
         if any(folder.rglob("*.mid")):
             parser.error(f"{folder}: holds MIDI files already. Remove them, or name a new folder.")
-    tunes = [tune for name in FIDDLE_COLLECTIONS for tune in read_collection(name)]
-    shelf = hold_out(tunes)
-    training = [tune for tune in tunes if not shelf.has_relative(tune)]
+    tunes = [tune for name in COLLECTIONS for tune in read_collection(name)]
+    held_out = hold_out(tunes)
+    training = [tune for tune in tunes if not held_out.has_relative(tune)]
     for tune in training:
         files.write_bytes(arguments.training / tune.collection / tune.name, tune.data)
-    for tune in shelf.tunes if arguments.held_out else ():
+    for tune in held_out.tunes if arguments.held_out else ():
         name, data = tune.name, tune.data
         if name in RETITLED:
             name, title = RETITLED[name]
             data = midi_bytes(replace(read_midi(data), title=title))
         files.write_bytes(arguments.held_out / name, data)
-    print(f"{len(tunes)} tunes: {len(shelf.tunes)} held out, {len(training)} for training")
+    print(f"{len(tunes)} tunes: {len(held_out.tunes)} held out, {len(training)} for training")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@
 import re
 from itertools import combinations, pairwise
 
-from musicrnn.names.instruments import instrument_range, parse_instrument
-from musicrnn.names.notes import parse_form, parse_notes
-from musicrnn.names.theory import SCALES, parse_key, parse_range, pitch_name, scale_degrees
+from musicrnn.parsing.instruments import instrument_range, parse_instrument
+from musicrnn.parsing.notes import parse_form, parse_notes
+from musicrnn.parsing.theory import SCALES, parse_key, parse_range, pitch_name, scale_degrees
 from musicrnn.piece import MODES
 
 METERS = ["4/4", "3/4", "6/8", "2/4", "2/2", "9/8", "5/4", "7/8", "3/8", "12/8", "1/4", "11/16"]

@@ -4,8 +4,8 @@ import itertools
 
 from hypothesis import strategies as st
 
-from musicrnn.names.chords import parse_progression
-from musicrnn.names.theory import parse_pitch
+from musicrnn.parsing.chords import parse_progression
+from musicrnn.parsing.theory import parse_pitch
 from musicrnn.piece import MODES, Key, Meter, Note, Part, Piece
 
 TWINKLE = (

@@ -3,8 +3,8 @@
 import numpy as np
 
 from musicrnn.formats.sources import as_recording
-from musicrnn.listening.audio import audio_blocks
-from musicrnn.listening.bank import RATE_HZ
+from musicrnn.rendering.audio.bank import RATE_HZ
+from musicrnn.rendering.audio.stream import audio_blocks
 
 
 def rendered(music, **options):

@@ -7,17 +7,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from musicrnn.analysis.duplicates import Originals, signature
+from musicrnn.analysis.similarity.duplicates import Originals, signature
 from musicrnn.analysis.tidy import Tidied, tidy
 from musicrnn.errors import OptionError, UnreadableError
 from musicrnn.formats.reading import MIDI_SUFFIXES, read_tunes
 from musicrnn.parallel import each
-from musicrnn.piece import Piece, Recording, Texture
+from musicrnn.piece import MAX_PITCHED_PARTS, Piece, Recording, Texture
 
 
 @dataclass(frozen=True)
@@ -43,24 +43,34 @@ class Row:
 
 
 def survey_file(
-    path: Path, *, texture: Texture = "melody", track: str | None = None
+    path: Path,
+    *,
+    texture: Texture = "melody",
+    track: str | None = None,
+    keep_bars: bool = False,
+    most_parts: int = MAX_PITCHED_PARTS,
 ) -> list[tuple[Row, Tidied | None]]:
     """Return a row for each tune in a file. A bad file gives a skipped row, and never an error."""
     tunes = read_tunes(path)
+
+    def reduce(tune: Recording) -> Tidied:
+        tune = replace(tune, keep_bars=keep_bars)
+        return tidy(tune, texture=texture, track=track, most_parts=most_parts)
+
     return [
-        _survey_tune(Row(str(path), tune=number if len(tunes) > 1 else None), tune, texture, track)
+        _survey_tune(Row(str(path), tune=number if len(tunes) > 1 else None), tune, reduce)
         for number, tune in enumerate(tunes, 1)
     ]
 
 
 def _survey_tune(
-    row: Row, tune: Recording | UnreadableError, texture: Texture, track: str | None
+    row: Row, tune: Recording | UnreadableError, reduce: Callable[[Recording], Tidied]
 ) -> tuple[Row, Tidied | None]:
     if isinstance(tune, UnreadableError):
         return replace(row, status="skipped", reason=str(tune)), None
     row = replace(row, title=tune.title, mended=tune.mended)
     try:
-        tidied = tidy(tune, texture=texture, track=track)
+        tidied = reduce(tune)
     except UnreadableError as error:
         return replace(row, status="skipped", reason=str(error)), None
     except OptionError:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from musicrnn.analysis.rhythm import Floats
+from musicrnn.analysis.timing.quantising import Floats
 
 PATH = Path(__file__).with_name("weights.json")
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from musicrnn.errors import MusicError, MusicWarning, OptionError
-from musicrnn.names.choices import suggestion
+from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
     "compose", "train", "evaluate", "inspect", "rework", "harmonize", "render", "play", "studio",

@@ -13,12 +13,12 @@ from musicrnn.cli import options
 from musicrnn.cli.options import NUMBER, option
 from musicrnn.cli.results import Results, facts
 from musicrnn.composing.composer import compose_batch, settle_seed, with_request
-from musicrnn.composing.wishes import MAX_BARS, Controls, read_wishes
+from musicrnn.composing.controls import MAX_BARS, Options, read_controls
 from musicrnn.harmony.accompaniment import PATTERNS
-from musicrnn.listening.writing import SUFFIXES
 from musicrnn.model import STYLES, as_model
-from musicrnn.names.commands import option_words
+from musicrnn.parsing.commands import option_words
 from musicrnn.piece import Piece
+from musicrnn.rendering.writing import SUFFIXES
 
 _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) in STYLES.items())
 
@@ -94,7 +94,7 @@ def command(
             f"Understood: {option_words(understood) or 'nothing that the options leave open'}"
         )
     model, count = as_model(given.pop("model")), given.pop("count") or 1
-    wishes = read_wishes(cast(Controls, given), model.texture)
+    wishes = read_controls(cast(Options, given), model.texture)
     source, first = given["primer"] and Path(given["primer"]), settle_seed(seed)
     results = Results(output, model.name, count, force, source=source, soundfont=soundfont)
     pieces = []
@@ -104,7 +104,7 @@ def command(
         _announce(piece, with_roll=count <= 3)
     results.finish(as_json)
     for piece, path in zip(pieces, results.paths, strict=False):
-        from musicrnn.listening import playback
+        from musicrnn.rendering.audio import playback
 
         try:
             playback.play(piece, str(path), soundfont=soundfont, say=options.note)
@@ -114,7 +114,7 @@ def command(
 
 def _announce(piece: Piece, *, with_roll: bool) -> None:
     if with_roll and sys.stderr.isatty():
-        from musicrnn.listening.terminal import terminal_roll
+        from musicrnn.rendering.terminal import terminal_roll
 
         options.note(terminal_roll(piece, shutil.get_terminal_size().columns))
     text = "{key}, {meter}, {bars} bars at {tempo:g}, {instrument}, seed {seed}"

@@ -15,7 +15,7 @@ from musicrnn.composing.harmonizing import arrangements
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.harmony.arranging import add_parts, melody_of
-from musicrnn.listening.writing import SUFFIXES
+from musicrnn.rendering.writing import SUFFIXES
 
 
 @click.command(cls=options.Command)

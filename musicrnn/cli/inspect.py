@@ -12,13 +12,13 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import track as progress
 
-from musicrnn.analysis.chords import Chords, label_chords
-from musicrnn.analysis.fingerprints import longest_shared
+from musicrnn.analysis.similarity.fingerprints import longest_shared
 from musicrnn.analysis.survey import Row, mark_duplicates, survey, totals
+from musicrnn.analysis.tonality.chords import Chords, label_chords
 from musicrnn.cli import options
 from musicrnn.cli.model_report import describe_model, is_model, model_lines
 from musicrnn.formats.finding import find_files
-from musicrnn.names.theory import pitch_name
+from musicrnn.parsing.theory import pitch_name
 from musicrnn.piece import STEPS_PER_QUARTER, Piece, Texture
 
 _Result = tuple[Row, Piece | None]

@@ -88,6 +88,9 @@ seed = option(
 track = option(
     "Music", "--track", metavar="NAME|N", help="The part with the melody. Default: the likeliest."
 )
+keep_bars = option(
+    "Music", "--keep-bars", is_flag=True, help="Never move a file's bar lines to fit its notes."
+)
 soundfont = option(
     "Sound", "--soundfont", type=PATH, metavar="FILE",
     help="Play an .sf2 or .sf3 file through FluidSynth, in place of the built-in sounds.",

@@ -26,7 +26,7 @@ def command(file: Path, tune: int | None, soundfont: Path | None) -> None:
       musicrnn play reels.abc --tune 3
       musicrnn play tune.mid --soundfont my.sf2
     """
-    from musicrnn.listening.playback import play  # --help needs no audio library
+    from musicrnn.rendering.audio.playback import play  # --help needs no audio library
 
     recording = read_tune(file, tune)
     try:

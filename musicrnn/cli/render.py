@@ -12,8 +12,8 @@ from musicrnn.cli import options
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.files import output_paths, user_path
 from musicrnn.formats.reading import read_recordings
-from musicrnn.listening.writing import AUDIO_SUFFIXES, SUFFIXES, write
 from musicrnn.piece import Recording
+from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES, write
 
 
 def read_tune(file: Path, tune: int | None) -> Recording:

@@ -10,10 +10,10 @@ import click
 from musicrnn.cli.options import note, print_json
 from musicrnn.errors import OptionError
 from musicrnn.files import check_writable, output_paths
-from musicrnn.listening.music import Music
-from musicrnn.listening.writing import AUDIO_SUFFIXES, SUFFIXES, write, write_page
-from musicrnn.names.instruments import INSTRUMENTS
+from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Piece
+from musicrnn.rendering.music import Music
+from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES, write, write_page
 
 
 class Results:

@@ -13,11 +13,11 @@ from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
 from musicrnn.cli.results import Results, facts
 from musicrnn.composing.composer import settle_seed
+from musicrnn.composing.controls import Options
 from musicrnn.composing.rework import rework_tidied
-from musicrnn.composing.wishes import Controls
 from musicrnn.errors import MusicError, UnreadableError
-from musicrnn.listening.writing import SUFFIXES
 from musicrnn.model import as_model
+from musicrnn.rendering.writing import SUFFIXES
 
 
 @click.command(cls=options.Command)
@@ -64,11 +64,17 @@ def command(
     style, first = as_model(model), settle_seed(seed)
     results = Results(output, f"{file.stem}-reworked", count, force, source=file)
     try:
-        tidied = tidy(read_tune(file, tune), texture=style.texture, track=track, keep_silences=True)
+        tidied = tidy(
+            read_tune(file, tune),
+            texture=style.texture,
+            track=track,
+            keep_silences=True,
+            most_parts=5,
+        )
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
     for index, own_seed in enumerate(range(first, first + count)):
-        new = rework_tidied(style, tidied, bars, vary, keep, cast(Controls, chance), own_seed)
+        new = rework_tidied(style, tidied, bars, vary, keep, cast(Options, chance), own_seed)
         results.add(index, new, facts(tidied.piece) | {"seed": own_seed})
         options.note(f"Reworked {tidied.source}, seed {own_seed}")
     results.finish(as_json)

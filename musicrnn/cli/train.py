@@ -15,8 +15,8 @@ from musicrnn.errors import MusicError, OptionError
 from musicrnn.files import OUTPUTS, names_folder, output_paths, user_path
 from musicrnn.formats.reading import SUFFIXES
 from musicrnn.model import Model
-from musicrnn.names.commands import command_line
 from musicrnn.nn.storage import SUFFIX
+from musicrnn.parsing.commands import command_line
 from musicrnn.training import checkpoint
 from musicrnn.training.evaluation import verdict
 from musicrnn.training.harmonisers import train_harmoniser_on

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from musicrnn.analysis.survey import Row, totals
 from musicrnn.cli.options import note
-from musicrnn.training.loop import Point
+from musicrnn.training.trainer import Point
 from musicrnn.training.watcher import Watcher
 
 

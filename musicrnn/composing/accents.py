@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from musicrnn.encoding.grammar import Frame
+from musicrnn.encoding.interleaved.grammar import Frame
 from musicrnn.piece import Meter, Note
 
 _MELODY_LIFT = 6

@@ -10,11 +10,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from musicrnn.composing import casting
+from musicrnn.composing.controls import Controls
 from musicrnn.composing.plan import Keep, Plan, Player, Span
 from musicrnn.composing.sampler import sample_takes
 from musicrnn.composing.take import Take
-from musicrnn.composing.wishes import Wishes
-from musicrnn.encoding.grammar import Frame
+from musicrnn.encoding.interleaved.grammar import Frame
 from musicrnn.errors import MusicError
 from musicrnn.model import Model
 from musicrnn.piece import Piece
@@ -24,7 +24,12 @@ _ATTEMPTS = 4
 
 
 def plan_around(
-    model: Model, piece: Piece, wishes: Wishes, rng: np.random.Generator, *, add_parts: bool = False
+    model: Model,
+    piece: Piece,
+    wishes: Controls,
+    rng: np.random.Generator,
+    *,
+    add_parts: bool = False,
 ) -> Plan:
     """Return a plan, still without spans, in the piece's own key, bars, parts and register."""
     middle = float(np.mean([note.pitch for note in piece.top_line()]))

@@ -13,14 +13,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from musicrnn.analysis.profile import Profile, Voice
+from musicrnn.analysis.style.profile import PartProfile, Profile
+from musicrnn.composing.controls import Controls
 from musicrnn.composing.plan import Player
-from musicrnn.composing.wishes import Wishes
-from musicrnn.encoding.vocabulary import DRUMS, MELODY, roles_of, shift_to_c
+from musicrnn.encoding.interleaved.vocabulary import DRUMS, MELODY, roles_of, shift_to_c
 from musicrnn.errors import OptionError
 from musicrnn.model import Model
-from musicrnn.names.instruments import INSTRUMENTS, instrument_range
-from musicrnn.names.theory import scale_degrees
+from musicrnn.parsing.instruments import INSTRUMENTS, instrument_range
+from musicrnn.parsing.theory import scale_degrees
 from musicrnn.piece import MODES, Key, Meter, Part, Piece
 
 _KNOWN_MODE_SHARE = 0.04
@@ -34,7 +34,7 @@ def nearest_mode(degrees: Sequence[int], modes: Sequence[str] = tuple(MODES)) ->
     return max(modes, key=lambda m: (third in MODES[m], len(set(MODES[m]) & set(degrees))))
 
 
-def wanted_degrees(wishes: Wishes, mode: str) -> tuple[int, ...]:
+def wanted_degrees(wishes: Controls, mode: str) -> tuple[int, ...]:
     """Return the seven degrees onto which the network's own scale is mapped."""
     degrees = scale_degrees(wishes.scale or "diatonic", mode)
     if len(degrees) == 7:
@@ -44,7 +44,7 @@ def wanted_degrees(wishes: Wishes, mode: str) -> tuple[int, ...]:
 
 def draw_template(
     model: Model,
-    wishes: Wishes,
+    wishes: Controls,
     known: tuple[int | None, str | None, Meter | None, float | None],
     rng: np.random.Generator,
 ) -> Profile:
@@ -76,11 +76,11 @@ def draw_template(
     return pool[rng.choice(len(pool), p=weights / weights.sum())]
 
 
-def _pitched(profile: Profile) -> list[Voice]:
+def _pitched(profile: Profile) -> list[PartProfile]:
     return [voice for voice in profile.voices if not voice.part.is_drum]
 
 
-def _middle(voice: Voice) -> float:
+def _middle(voice: PartProfile) -> float:
     return (voice.low + voice.high) / 2
 
 
@@ -91,7 +91,7 @@ def _strain(profile: Profile, tonic: int | None, middle: float | None) -> float:
     return abs((gap + 6) % 12 - 6)
 
 
-def cast_parts(template: Profile, wishes: Wishes, given: Piece | None) -> tuple[Part, ...]:
+def cast_parts(template: Profile, wishes: Controls, given: Piece | None) -> tuple[Part, ...]:
     """Return the template's parts, or those of a given piece, with the instruments asked for."""
     parts = _named([voice.part for voice in template.voices])
     if given:
@@ -124,7 +124,7 @@ def _named(parts: list[Part]) -> list[Part]:
 def cast_players(
     model: Model,
     template: Profile,
-    wishes: Wishes,
+    wishes: Controls,
     key: Key,
     parts: Sequence[Part],
     given: Piece | None,
@@ -160,10 +160,10 @@ def cast_players(
     return tuple(players)
 
 
-def _usual_voice(model: Model, template: Profile, role: int) -> Voice:
+def _usual_voice(model: Model, template: Profile, role: int) -> PartProfile:
     """Return how the corpus plays a role, from the pieces with the template's parts if it can."""
 
-    def voices(profiles: Sequence[Profile]) -> list[Voice]:
+    def voices(profiles: Sequence[Profile]) -> list[PartProfile]:
         return [
             profile.voices[roles.index(role)]
             for profile in profiles
@@ -171,7 +171,7 @@ def _usual_voice(model: Model, template: Profile, role: int) -> Voice:
         ]
 
     alike = [profile for profile in model.profiles if len(profile.voices) == len(template.voices)]
-    found = voices(alike) or voices(model.profiles) or [Voice(Part(), 28, 96, 4, 1)]
+    found = voices(alike) or voices(model.profiles) or [PartProfile(Part(), 28, 96, 4, 1)]
     edge = len(found) // 50  # leaves out the odd piece
     polyphony = sorted(voice.polyphony for voice in found)[len(found) // 2]
     return replace(
@@ -184,7 +184,12 @@ def _usual_voice(model: Model, template: Profile, role: int) -> Voice:
 
 
 def _register(
-    voice: Voice, move: int, part: Part, wishes: Wishes, role: int, given: Voice | None
+    voice: PartProfile,
+    move: int,
+    part: Part,
+    wishes: Controls,
+    role: int,
+    given: PartProfile | None,
 ) -> tuple[int, int, int]:
     """Return by how many octaves a part is moved, and then its lowest and highest pitch."""
     low, high = instrument_range(part.program)

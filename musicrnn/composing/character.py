@@ -10,9 +10,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from musicrnn.analysis.profile import Profile
-from musicrnn.analysis.traits import KIND_OF_MOVE, accidental_share, move_shares, repeated_share
-from musicrnn.encoding.vocabulary import LENGTH, shift_to_c
+from musicrnn.analysis.style.profile import Profile
+from musicrnn.analysis.style.traits import (
+    KIND_OF_MOVE,
+    accidental_share,
+    move_shares,
+    repeated_share,
+)
+from musicrnn.encoding.interleaved.vocabulary import LENGTH, shift_to_c
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import MODES
 

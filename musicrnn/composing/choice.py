@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from musicrnn.analysis.profile import Profile
-from musicrnn.analysis.traits import DENSITY, traits
+from musicrnn.analysis.style.profile import Profile
+from musicrnn.analysis.style.traits import DENSITY, traits
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Piece
 

@@ -12,23 +12,23 @@ from typing import Any, Unpack, cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from musicrnn.analysis.traits import closes
+from musicrnn.analysis.style.traits import closes
 from musicrnn.composing.accents import accented
 from musicrnn.composing.choice import strangeness
+from musicrnn.composing.controls import LIMITS, Controls, Options, read_controls
 from musicrnn.composing.form import cut, origin, sections
 from musicrnn.composing.outline import Outline, draw_outline
 from musicrnn.composing.plan import Plan, Span
 from musicrnn.composing.sampler import sample_takes
 from musicrnn.composing.take import Take
-from musicrnn.composing.wishes import LIMITS, Controls, Wishes, read_wishes
-from musicrnn.encoding.vocabulary import BASS, MELODY
+from musicrnn.encoding.interleaved.vocabulary import BASS, MELODY
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.harmony.accompaniment import accompany
 from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.names.choices import check_number
-from musicrnn.names.commands import option_words
-from musicrnn.names.theory import scale_degrees
 from musicrnn.parallel import each
+from musicrnn.parsing.choices import check_number
+from musicrnn.parsing.commands import option_words
+from musicrnn.parsing.theory import scale_degrees
 from musicrnn.piece import Note, Piece
 
 TAKES = 4
@@ -45,7 +45,7 @@ def compose(
     *,
     request: str | None = None,
     seed: int | None = None,
-    **controls: Unpack[Controls],
+    **controls: Unpack[Options],
 ) -> Piece:
     """Compose a piece. What the controls leave open is drawn from what the model learned.
 
@@ -57,12 +57,12 @@ def compose(
         options = with_request(request, options)[0]
         options.pop("count", None)
     style = as_model(options.pop("model"))
-    return compose_wishes(style, read_wishes(cast(Controls, options), style.texture), seed)
+    return compose_piece(style, read_controls(cast(Options, options), style.texture), seed)
 
 
 def with_request(request: str, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return `options` with their gaps filled from a request in words, and what was filled in."""
-    from musicrnn.composing.words.understanding import understand
+    from musicrnn.requests.understanding import understand
 
     understood = understand(request)
     wanted: dict[str, Any] = {
@@ -72,10 +72,10 @@ def with_request(request: str, options: dict[str, Any]) -> tuple[dict[str, Any],
 
     def clashes(candidate: dict[str, Any]) -> bool:
         controls = {
-            name: value for name, value in candidate.items() if name in Controls.__annotations__
+            name: value for name, value in candidate.items() if name in Options.__annotations__
         }
         try:
-            read_wishes(cast(Controls, controls), texture)
+            read_controls(cast(Options, controls), texture)
         except OptionError:
             return True
         return False
@@ -104,7 +104,7 @@ def settle_seed(seed: int | None) -> int:
     return int(seed)
 
 
-def compose_wishes(model: Model, wishes: Wishes, seed: int | None) -> Piece:
+def compose_piece(model: Model, wishes: Controls, seed: int | None) -> Piece:
     seed = settle_seed(seed)
     rng = np.random.default_rng(seed)
     outline = draw_outline(model, wishes, rng)
@@ -118,17 +118,17 @@ def compose_wishes(model: Model, wishes: Wishes, seed: int | None) -> Piece:
     return piece
 
 
-def compose_batch(model: Model, wishes: Wishes, seeds: Sequence[int]) -> Iterator[Piece]:
+def compose_batch(model: Model, wishes: Controls, seeds: Sequence[int]) -> Iterator[Piece]:
     """Yield the piece of each seed, using every core for a large batch."""
-    yield compose_wishes(model, wishes, seeds[0])  # any refusal or warning comes at once
+    yield compose_piece(model, wishes, seeds[0])  # any refusal or warning comes at once
     jobs = [(model, wishes, seeds[i : i + _JOB_PIECES]) for i in range(1, len(seeds), _JOB_PIECES)]
     for pieces in each(_compose_quietly, jobs, len(seeds) * _PIECE_S[model.texture]):
         yield from pieces
 
 
-def _compose_quietly(model: Model, wishes: Wishes, seeds: Sequence[int]) -> list[Piece]:
+def _compose_quietly(model: Model, wishes: Controls, seeds: Sequence[int]) -> list[Piece]:
     with warnings.catch_warnings(action="ignore", category=MusicWarning):
-        return [compose_wishes(model, wishes, seed) for seed in seeds]
+        return [compose_piece(model, wishes, seed) for seed in seeds]
 
 
 def _best_take(model: Model, outline: Outline, rng: np.random.Generator) -> Take:
@@ -147,7 +147,7 @@ def _best_take(model: Model, outline: Outline, rng: np.random.Generator) -> Take
     )
 
 
-def _unheard_degrees(piece: Piece, wishes: Wishes) -> int:
+def _unheard_degrees(piece: Piece, wishes: Controls) -> int:
     """Count the notes of a scale that was asked for which never sound: they give it its colour."""
     degrees = scale_degrees(wishes.scale_kept, piece.key.mode)
     heard = {(note.pitch - piece.key.tonic) % 12 for note in piece.notes}

@@ -8,20 +8,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from musicrnn.analysis.key import find_key
-from musicrnn.analysis.profile import Profile
-from musicrnn.analysis.traits import DENSITY
+from musicrnn.analysis.style.profile import Profile
+from musicrnn.analysis.style.traits import DENSITY
+from musicrnn.analysis.tonality.key import find_key
 from musicrnn.composing import casting
 from musicrnn.composing.character import leanings, recall_nats
+from musicrnn.composing.controls import LIMITS, MAX_BARS, Controls
 from musicrnn.composing.form import cut, form_spans, origin, sections
 from musicrnn.composing.plan import Plan, Player, Span
-from musicrnn.composing.wishes import LIMITS, MAX_BARS, Wishes
-from musicrnn.encoding.context import MAX_BARS_LEFT
-from musicrnn.encoding.grammar import Frame
+from musicrnn.encoding.interleaved.context import MAX_BARS_LEFT
+from musicrnn.encoding.interleaved.grammar import Frame
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.harmony.progression import implied_key, lay_out
 from musicrnn.model import Model
-from musicrnn.names.theory import pitch_name, scale_degrees
+from musicrnn.parsing.theory import pitch_name, scale_degrees
 from musicrnn.piece import MODE_SHARPS, MODES, STEPS_PER_QUARTER, Chord, Key, Meter, Piece
 
 _LONGEST_DEFAULT_BARS = 48
@@ -38,7 +38,7 @@ class Outline:
     bar_lines: tuple[int, ...]  # of the full bars
 
 
-def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outline:
+def draw_outline(model: Model, wishes: Controls, rng: np.random.Generator) -> Outline:
     primer = wishes.primer
     own = primer.piece if primer and not primer.is_typed else None
     key, mode = _known_key(wishes)
@@ -102,7 +102,7 @@ def draw_outline(model: Model, wishes: Wishes, rng: np.random.Generator) -> Outl
     return Outline(piece, template, plan, start, bar_lines)
 
 
-def _known_key(wishes: Wishes) -> tuple[Key | None, str | None]:
+def _known_key(wishes: Controls) -> tuple[Key | None, str | None]:
     """Return the key, whose tonic alone counts, and the mode, as far as the wishes settle them."""
     key, mode = wishes.key, wishes.mode
     if not key and (primer := wishes.primer):
@@ -121,7 +121,7 @@ def _known_key(wishes: Wishes) -> tuple[Key | None, str | None]:
 
 
 def _measures_of_primer(
-    wishes: Wishes, given: Piece | None, meter: Meter
+    wishes: Controls, given: Piece | None, meter: Meter
 ) -> tuple[tuple[int, Meter], ...]:
     if not (given and wishes.primer):
         return ()
@@ -136,7 +136,7 @@ def _extended(
     return (*measures, *((end + i * meter.bar_steps, meter) for i in range(count - len(measures))))
 
 
-def _has_pickup(wishes: Wishes, template: Profile, given: Piece | None, meter: Meter) -> bool:
+def _has_pickup(wishes: Controls, template: Profile, given: Piece | None, meter: Meter) -> bool:
     if given:
         has_pickup = given.notes[0].onset_steps > 0 and not wishes.drop_primer
         if wishes.pickup and not has_pickup:
@@ -156,7 +156,12 @@ def _has_pickup(wishes: Wishes, template: Profile, given: Piece | None, meter: M
 
 
 def _length(
-    wishes: Wishes, template: Profile, meter: Meter, tempo_bpm: float, primed: int, has_pickup: bool
+    wishes: Controls,
+    template: Profile,
+    meter: Meter,
+    tempo_bpm: float,
+    primed: int,
+    has_pickup: bool,
 ) -> tuple[int, float]:
     """Return the bars and the tempo, given how many full bars a primer reaches into."""
     unit = len(wishes.form) or 1
@@ -188,7 +193,7 @@ def _length(
     return -(-bars // unit) * unit, tempo_bpm
 
 
-def _spans(wishes: Wishes, bar_lines: tuple[int, ...], end: int) -> list[Span]:
+def _spans(wishes: Controls, bar_lines: tuple[int, ...], end: int) -> list[Span]:
     spans = form_spans(wishes.form or ("A",), bar_lines)
     if bar_lines[0] and (wishes.form or wishes.drop_primer):
         spans.insert(0, Span(0, bar_lines[0]))
@@ -208,7 +213,9 @@ def _bars_left(spans: list[Span], lines: list[int], *, loop: bool) -> tuple[int,
     return tuple(left)
 
 
-def _with_primer(spans: list[Span], wishes: Wishes, player: Player, part: int) -> tuple[Span, ...]:
+def _with_primer(
+    spans: list[Span], wishes: Controls, player: Player, part: int
+) -> tuple[Span, ...]:
     """Put a part's share of the primer in front. Its repeats are the user's notes too."""
     primer = wishes.primer
     if not primer or part >= len(primer.piece.parts):
@@ -227,7 +234,7 @@ def _with_primer(spans: list[Span], wishes: Wishes, player: Player, part: int) -
 
 
 def _refuse_clashes(
-    wishes: Wishes,
+    wishes: Controls,
     key: Key,
     bar_lines: tuple[int, ...],
     measures: tuple[tuple[int, Meter], ...],

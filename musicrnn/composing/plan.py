@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from musicrnn.composing.wishes import Wishes
-from musicrnn.encoding.grammar import Frame, Sound
-from musicrnn.encoding.vocabulary import DRUMS
+from musicrnn.composing.controls import Controls
+from musicrnn.encoding.interleaved.grammar import Frame, Sound
+from musicrnn.encoding.interleaved.vocabulary import DRUMS
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note, Part
 
@@ -54,7 +54,7 @@ class Player:
 
 @dataclass(frozen=True)
 class Plan:
-    wishes: Wishes
+    wishes: Controls
     frame: Frame  # in the key that the network thinks it is in
     players: tuple[Player, ...]
     spans: dict[int, tuple[Span, ...]]  # by role; sampling stops where they do

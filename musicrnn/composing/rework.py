@@ -14,15 +14,15 @@ import numpy as np
 from musicrnn.analysis.tidy import Tidied, tidy
 from musicrnn.composing.around import Stretch, plan_around, ranked_takes, spans_around
 from musicrnn.composing.composer import settle_seed
+from musicrnn.composing.controls import LIMITS, Options, read_controls
 from musicrnn.composing.form import cut
 from musicrnn.composing.plan import Keep, Plan
 from musicrnn.composing.splicing import occupied_pitches, splice, stretch_of_bars
-from musicrnn.composing.wishes import LIMITS, Controls, read_wishes
-from musicrnn.encoding.vocabulary import MELODY
+from musicrnn.encoding.interleaved.vocabulary import MELODY
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.names.choices import check_number, choose
+from musicrnn.parsing.choices import check_number, choose
 from musicrnn.piece import Note, Piece, Recording
 
 TAKES = 24
@@ -50,8 +50,10 @@ def rework(
     Bars count from 1 at the start of the file, as in a sequencer. `keep` is "rhythm" or "pitches".
     """
     style = as_model(model)
-    tidied = tidy(as_recording(music), texture=style.texture, track=track, keep_silences=True)
-    chance = Controls(
+    tidied = tidy(
+        as_recording(music), texture=style.texture, track=track, keep_silences=True, most_parts=5
+    )
+    chance = Options(
         temperature=temperature,
         rhythm_temperature=rhythm_temperature,
         top_p=top_p,
@@ -66,7 +68,7 @@ def rework_tidied(
     bars: str | int | tuple[int, int] | None,
     vary: float | None,
     keep: str | None,
-    chance: Controls,
+    chance: Options,
     seed: int,
     takes: int = TAKES,
 ) -> Recording:
@@ -90,7 +92,7 @@ def rework_tidied(
         stretches = _varied(piece, whole, vary, kept, rng)
     if vary == 0:
         return tidied.recording
-    plan = plan_around(model, tidied.piece, read_wishes(chance, model.texture), rng)
+    plan = plan_around(model, tidied.piece, read_controls(chance, model.texture), rng)
     plan = _with_spans(plan, piece, stretches, kept, is_variation=vary is not None)
     plan = replace(plan, occupied=occupied_pitches(tidied))
     spanned = bisect_right(plan.frame.bar_lines, plan.end) - bisect_right(

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from itertools import takewhile
 
 from musicrnn.composing.take import ANY_LENGTH, ANY_PITCH, Take
-from musicrnn.encoding.vocabulary import (
+from musicrnn.encoding.interleaved.vocabulary import (
     ABSENT,
     DRUMS,
     LENGTH,

@@ -10,8 +10,16 @@ import numpy as np
 from musicrnn.composing.plan import Plan
 from musicrnn.composing.rules import likes, permits
 from musicrnn.composing.take import Take
-from musicrnn.encoding.inputs import layout
-from musicrnn.encoding.vocabulary import LENGTH, LENGTHS, LOUD, MELODY, RING, ROLES, TOKENS
+from musicrnn.encoding.interleaved.inputs import layout
+from musicrnn.encoding.interleaved.vocabulary import (
+    LENGTH,
+    LENGTHS,
+    LOUD,
+    MELODY,
+    RING,
+    ROLES,
+    TOKENS,
+)
 from musicrnn.model import Model
 from musicrnn.nn.layers import softmax
 from musicrnn.nn.network import FORBIDDEN

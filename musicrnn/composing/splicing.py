@@ -16,7 +16,7 @@ from musicrnn.composing.accents import accented
 from musicrnn.composing.around import Stretch
 from musicrnn.composing.plan import Plan
 from musicrnn.errors import OptionError
-from musicrnn.names.choices import plain
+from musicrnn.parsing.choices import plain
 from musicrnn.piece import Meter, Note, PlayedNote, Recording
 
 

@@ -6,13 +6,13 @@ import copy
 from bisect import bisect_left
 from collections import deque
 
-from musicrnn.analysis.fingerprints import Fingerprints, move
+from musicrnn.analysis.similarity.fingerprints import Fingerprints, move
 from musicrnn.composing.plan import Plan, Span
-from musicrnn.encoding.context import Tracker
-from musicrnn.encoding.grammar import Sound
-from musicrnn.encoding.inputs import LIMITS
-from musicrnn.encoding.tokens import turns
-from musicrnn.encoding.vocabulary import (
+from musicrnn.encoding.interleaved.context import Tracker
+from musicrnn.encoding.interleaved.grammar import Sound
+from musicrnn.encoding.interleaved.inputs import LIMITS
+from musicrnn.encoding.interleaved.tokens import turns
+from musicrnn.encoding.interleaved.vocabulary import (
     ABSENT,
     LENGTH,
     MELODY,

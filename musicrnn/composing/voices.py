@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from musicrnn.analysis.chords import label_chords
-from musicrnn.analysis.traits import closes
+from musicrnn.analysis.style.traits import closes
+from musicrnn.analysis.tonality.chords import label_chords
 from musicrnn.composing.accents import accented
 from musicrnn.composing.around import all_joins, plan_around, ranked_takes, spans_around
+from musicrnn.composing.controls import Controls
 from musicrnn.composing.form import cut
 from musicrnn.composing.plan import Span
-from musicrnn.composing.wishes import Wishes
-from musicrnn.encoding.vocabulary import MELODY
+from musicrnn.encoding.interleaved.vocabulary import MELODY
 from musicrnn.errors import OptionError
 from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.model import Model
@@ -34,7 +34,7 @@ def add_voices(model: Model, melody: Piece, seed: int) -> Piece:
             " --texture full, or a harmoniser."
         )
     rng = np.random.default_rng(seed)
-    plan = plan_around(model, melody, Wishes(), rng, add_parts=True)
+    plan = plan_around(model, melody, Controls(), rng, add_parts=True)
     lines, first = plan.frame.bar_lines, melody.notes[0].onset_steps
     move = plan.frame.key.tonic - melody.key.tonic
     chords = melody.chords or find_chords(melody, rng=rng if seed else None)

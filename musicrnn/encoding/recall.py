@@ -6,7 +6,7 @@ note. So the remembering is done here, and the network learns when to believe it
 
 from __future__ import annotations
 
-from musicrnn.encoding.vocabulary import NOTHING
+from musicrnn.encoding.interleaved.vocabulary import NOTHING
 
 SHORTEST_MATCH, LONGEST_MATCH = 2, 48
 SEARCHED_TOKENS = 4096  # looking no further back keeps the time per token constant

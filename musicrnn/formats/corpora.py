@@ -12,7 +12,7 @@ from pathlib import Path
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import SCORE_SUFFIXES, read_tunes
-from musicrnn.names.choices import choose
+from musicrnn.parsing.choices import choose
 
 # From books long out of copyright, in transcriptions that state no restriction.
 FIDDLE_COLLECTIONS = ("ryansMammoth", "oneills1850", "airdsAirs")

@@ -6,7 +6,7 @@ import re
 import zlib
 from dataclasses import replace
 
-from musicrnn.names.theory import parse_key
+from musicrnn.parsing.theory import parse_key
 from musicrnn.piece import CHORD_QUALITIES, MODES, STEPS_PER_QUARTER, Chord, Event, Key, Recording
 
 TEXT, TRACK_NAME, MARKER = 0x01, 0x03, 0x06

@@ -20,7 +20,7 @@ from musicrnn.formats.marks import (
     text_of,
     variable_length,
 )
-from musicrnn.names.theory import parse_key
+from musicrnn.parsing.theory import parse_key
 from musicrnn.piece import DRUM_CHANNEL, Event, Key, Meter, PlayedNote, Recording, Track
 
 DEFAULT_TEMPO = 500_000  # microseconds a quarter note

@@ -25,12 +25,14 @@ def perform(piece: Piece) -> Recording:
     """Give each part a track and a channel. The Recording ends on the last bar line."""
     tracks = tuple(_track(piece, i, channel) for i, channel in enumerate(channels(piece.parts)))
     meters = {0: piece.meter} | dict(piece.meter_changes)
+    tempos = {0: piece.tempo_bpm} | dict(piece.tempo_changes)
+    keys = {0: piece.key} | dict(piece.key_changes)
     return Recording(
         tracks,
         TICKS_PER_QUARTER,
-        tempos=((0, round(60e6 / piece.tempo_bpm)),),
+        tempos=tuple((step * TICKS_PER_STEP, round(60e6 / bpm)) for step, bpm in tempos.items()),
         meters=tuple((step * TICKS_PER_STEP, meter) for step, meter in meters.items()),
-        keys=((0, piece.key),),
+        keys=tuple((step * TICKS_PER_STEP, key) for step, key in keys.items()),
         chords=tuple((step * TICKS_PER_STEP, chord) for step, chord in piece.chords),
         end_tick=piece.end_steps * TICKS_PER_STEP,
         title=piece.title,

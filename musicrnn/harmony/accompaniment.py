@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from musicrnn.analysis.chords import Chords
-from musicrnn.analysis.pulse import DOWN, STRONG, bar_beats
+from musicrnn.analysis.tonality.chords import Chords
+from musicrnn.analysis.tonality.chroma import DOWN, STRONG, bar_beats
 from musicrnn.errors import MusicError
 from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.harmony.voicing import voice
-from musicrnn.names.choices import choose
+from musicrnn.parsing.choices import choose
 from musicrnn.piece import STEPS_PER_QUARTER, Meter, Note, Part, Piece
 
 _CHORDS, _BASS = range(2)

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords, label_chords
 from musicrnn.analysis.tidy import Tidied, tidy
+from musicrnn.analysis.tonality.chords import Chords, label_chords
 from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.formats.midi import program_change
 from musicrnn.harmony.harmoniser import Harmoniser, find_chords

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords, changes, chord_tones
-from musicrnn.analysis.pulse import chroma
-from musicrnn.harmony.features import TRIADS, Tune
+from musicrnn.analysis.tonality.chords import Chords, changes, chord_tones
+from musicrnn.analysis.tonality.chroma import chroma
+from musicrnn.harmony.features import TRIADS, MelodyFeatures
 from musicrnn.nn.hmm import Chain
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import MODES, Chord, Piece
@@ -34,7 +34,11 @@ _NO_CADENCE_COST = 10.0  # for a tune of a few notes
 
 
 def decode(
-    piece: Piece, tune: Tune, evidence: Array, chain: Chain, rng: np.random.Generator | None
+    piece: Piece,
+    tune: MelodyFeatures,
+    evidence: Array,
+    chain: Chain,
+    rng: np.random.Generator | None,
 ) -> Chords:
     """Choose chords by `evidence` (T, S) and the chain's moves: the best, or a draw by `rng`."""
     beats = tune.beats
@@ -54,7 +58,7 @@ def decode(
     return tuple((at, replace(c, root=(c.root + piece.key.tonic) % 12)) for at, c in chords)
 
 
-def _stray_costs(tune: Tune, mode: str) -> Array:
+def _stray_costs(tune: MelodyFeatures, mode: str) -> Array:
     """Charge (T, S) for chord tones that are neither in the key nor in that bar of the melody."""
     bars = tune.beats.bars
     heard = np.zeros((bars[-1] + 1, 12))
@@ -68,7 +72,7 @@ def _stray_costs(tune: Tune, mode: str) -> Array:
 
 
 def _with_ending(
-    tune: Tune, chain: Chain, evidence: Array
+    tune: MelodyFeatures, chain: Chain, evidence: Array
 ) -> tuple[Chain, Array, tuple[Chord, ...]]:
     """Make the last chord hold the last note, and close with a cadence if that can be the tonic.
 
@@ -92,7 +96,7 @@ def _with_ending(
     return Chain(start, moves), np.column_stack([evidence, closing]), (*TRIADS, TRIADS[tonic])
 
 
-def _with_sevenths(chords: Chords, tune: Tune) -> Chords:
+def _with_sevenths(chords: Chords, tune: MelodyFeatures) -> Chords:
     """Add the seventh to a dominant that resolves, where the melody dwells on it or it closes."""
     heard = chroma(
         tune.notes, np.array([0, *(at for at, _ in chords[1:]), tune.beats.edges_steps[-1]])

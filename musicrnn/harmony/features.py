@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords
-from musicrnn.analysis.pulse import ACCENTS, Beats, bar_beats, chroma, note_table
+from musicrnn.analysis.tonality.chords import Chords
+from musicrnn.analysis.tonality.chroma import ACCENTS, Beats, bar_beats, chroma, note_table
 from musicrnn.nn.hmm import Observed
 from musicrnn.nn.parameters import Array
 from musicrnn.nn.tagger import IGNORED
@@ -34,7 +34,7 @@ ROWS = sum(_WIDTHS)
 
 
 @dataclass(frozen=True)
-class Tune:
+class MelodyFeatures:
     """The beats of a melody, and its notes as a `note_table` whose pitches count from the tonic."""
 
     beats: Beats
@@ -44,7 +44,7 @@ class Tune:
     frame: Array  # (T, 4): the inputs that do not depend on the notes
 
     @classmethod
-    def of(cls, piece: Piece) -> Tune:
+    def of(cls, piece: Piece) -> MelodyFeatures:
         beats, notes = Beats.of(piece), note_table(piece.top_line())
         notes[1, :-1] = np.minimum(notes[1, :-1], notes[0, 1:])
         notes[2] -= piece.key.tonic
@@ -100,5 +100,5 @@ def triad_tags(chords: Chords, tonic: int, moments_steps: Array) -> Array:
 
 
 def _tag(chord: Chord, tonic: int) -> int:
-    _, third, fifth = ((pitch - chord.root) % 12 for pitch in chord.pitch_classes[:3])
+    _, third, fifth = ((pitch - chord.root) % 12 for pitch in chord.triad)
     return (chord.root - tonic) % 12 + 12 * ((third == 3) + (fifth == 6))

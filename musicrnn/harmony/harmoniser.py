@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords
-from musicrnn.analysis.pulse import ACCENTS
+from musicrnn.analysis.tonality.chords import Chords
+from musicrnn.analysis.tonality.chroma import ACCENTS
 from musicrnn.files import user_path
 from musicrnn.harmony.decoding import decode
-from musicrnn.harmony.features import ROWS, TRIADS, Tune
-from musicrnn.names.choices import choose
+from musicrnn.harmony.features import ROWS, TRIADS, MelodyFeatures
 from musicrnn.nn import storage
 from musicrnn.nn.hmm import HMM, Chain
 from musicrnn.nn.parameters import Array
 from musicrnn.nn.tagger import Tagger, TaggerSize
+from musicrnn.parsing.choices import choose
 from musicrnn.piece import Piece
 
 KIND = "harmoniser"
@@ -93,7 +93,7 @@ def find_chords(
     method = choose(method, METHODS, "--method", "a method")
     if piece.parts[0].is_drum or not any(note.part == 0 for note in piece.notes):
         return ()
-    harmoniser, tune = harmoniser or load_harmoniser(), Tune.of(piece)
+    harmoniser, tune = harmoniser or load_harmoniser(), MelodyFeatures.of(piece)
     hmm = harmoniser.hmms[tune.is_minor]
     evidence, chain = hmm.evidence(tune.observed()[0]), hmm.chain  # (T, S)
     if method == "lstm":

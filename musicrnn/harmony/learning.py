@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from musicrnn.analysis.chords import chord_tones, label_chords
-from musicrnn.analysis.pulse import ACCENTS
+from musicrnn.analysis.tonality.chords import chord_tones, label_chords
+from musicrnn.analysis.tonality.chroma import ACCENTS
 from musicrnn.errors import MusicError
-from musicrnn.harmony.features import ROWS, TRIADS, Tune, triad_tags
+from musicrnn.harmony.features import ROWS, TRIADS, MelodyFeatures, triad_tags
 from musicrnn.harmony.harmoniser import METHODS, Harmoniser, find_chords
-from musicrnn.names.choices import choose
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.hmm import HMM, Counts, baum_welch, known_counts
 from musicrnn.nn.parameters import Array
-from musicrnn.nn.tagger import IGNORED, Example, Lessons, Tagger, TaggerSize, fit
+from musicrnn.nn.tagger import IGNORED, Example, Tagger, TaggerSettings, TaggerSize, fit
+from musicrnn.parsing.choices import choose
 from musicrnn.piece import Piece
 
 _HELD_OUT = 10  # one piece in so many
 _WINDOW_BEATS = 96
-_LESSONS = Lessons(
+_LESSONS = TaggerSettings(
     batch=16, learning_rate=0.008, weight_decay=0.3, dropout=0.35, recurrent_dropout=0.2
 )
 _UPDATES, _EPOCHS = 2500, (8, 100)  # by default, as many epochs as make so many updates, in bounds
@@ -35,12 +35,12 @@ class _Arrangement:
     """A piece with its chords, its melody's beats, and the triad (T,) on each."""
 
     piece: Piece
-    tune: Tune
+    tune: MelodyFeatures
     tags: Array
 
     @classmethod
     def of(cls, piece: Piece) -> _Arrangement:
-        piece, tune = replace(piece, chords=label_chords(piece)), Tune.of(piece)
+        piece, tune = replace(piece, chords=label_chords(piece)), MelodyFeatures.of(piece)
         tags = triad_tags(piece.chords, piece.key.tonic, tune.beats.edges_steps[:-1])
         is_sung = np.bincount(tune.beats.bars, tune.observed()[0].sum(axis=1)) > 0
         return cls(piece, tune, np.where(is_sung[tune.beats.bars], tags, IGNORED))
@@ -76,9 +76,9 @@ def train_harmoniser(
     if epochs is None:
         batches = math.ceil(len(list(_windows(examples, rng))) / _LESSONS.batch)
         epochs = int(np.clip(_UPDATES // batches, *_EPOCHS))
-    lessons = replace(_LESSONS, epochs=epochs, budget_s=60 * (minutes or math.inf))
+    settings = replace(_LESSONS, epochs=epochs, budget_s=60 * (minutes or math.inf))
     tagger = Tagger(TaggerSize(ROWS, len(TRIADS), cell, bidirectional=bidirectional))
-    fit(tagger, lambda: list(_windows(examples, rng)), lessons, rng, on_progress)
+    fit(tagger, lambda: list(_windows(examples, rng)), settings, rng, on_progress)
     hmms = tuple(_fit_hmm(taught, bare, is_minor) for is_minor in (False, True))
     harmoniser = Harmoniser(tagger.size, tagger.parameters.weights, hmms)
     info = {"pieces": len(taught), "bare_melodies": len(bare), "held_out_pieces": len(held_out)}
@@ -86,7 +86,7 @@ def train_harmoniser(
     return replace(harmoniser, info={**info, **scores, "seed": seed})
 
 
-def _sorted_out(pieces: Sequence[Piece]) -> tuple[list[_Arrangement], list[Tune]]:
+def _sorted_out(pieces: Sequence[Piece]) -> tuple[list[_Arrangement], list[MelodyFeatures]]:
     """Part the pieces that have harmony from the bare melodies, each in an order of their own."""
     arrangements, bare = [], []
     for piece in sorted(pieces, key=_checksum):
@@ -94,7 +94,7 @@ def _sorted_out(pieces: Sequence[Piece]) -> tuple[list[_Arrangement], list[Tune]
             continue
         pitched = sum(not piece.parts[note.part].is_drum for note in piece.notes)
         if not piece.chords and pitched < 1.2 * len(melody):
-            bare.append(Tune.of(piece))
+            bare.append(MelodyFeatures.of(piece))
         elif ((arrangement := _Arrangement.of(piece)).tags != IGNORED).any():
             arrangements.append(arrangement)
     return arrangements, bare
@@ -113,7 +113,7 @@ def _windows(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[
         yield from (window for window in windows if (window[1] != IGNORED).any())
 
 
-def _fit_hmm(taught: list[_Arrangement], bare: list[Tune], is_minor: bool) -> HMM:
+def _fit_hmm(taught: list[_Arrangement], bare: list[MelodyFeatures], is_minor: bool) -> HMM:
     """Count the labelled beats of one mode, on top of a weak belief in chords that fit and last."""
     moves = np.tile(0.05 + np.eye(len(TRIADS)), (len(ACCENTS), 1, 1))
     prior = Counts(np.full(len(TRIADS), 0.1), moves, 0.5 + 4 * chord_tones(TRIADS))

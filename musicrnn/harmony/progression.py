@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 
-from musicrnn.analysis.pulse import bar_beats
+from musicrnn.analysis.tonality.chroma import bar_beats
 from musicrnn.errors import OptionError
-from musicrnn.names.chords import Progression
+from musicrnn.parsing.chords import Progression
 from musicrnn.piece import Chord, Key, Meter
 
 _MODE_COSTS = {"major": 0.0, "minor": 0.1, "mixolydian": 1.2, "dorian": 1.2}

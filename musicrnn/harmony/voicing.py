@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from musicrnn.analysis.chords import Chords
-from musicrnn.analysis.pulse import note_table, overlaps
+from musicrnn.analysis.tonality.chords import Chords
+from musicrnn.analysis.tonality.chroma import note_table, overlaps
 from musicrnn.nn.hmm import Chain
 from musicrnn.piece import Chord, Note
 
@@ -47,7 +47,7 @@ def voice(chords: Chords, melody: Sequence[Note], end_steps: int) -> list[Voicin
         upper = _thinned(options[choice])
         limit = min(upper[0], floor)
         bass = _bass_near(chord.root if chord.bass is None else chord.bass, bass, limit)
-        fifth = _bass_near(chord.pitch_classes[2], bass - 3, limit)
+        fifth = _bass_near(chord.triad[2], bass - 3, limit)
         voicings.append(Voicing(upper, bass, fifth if chord.bass is None else bass))
     return voicings
 
@@ -63,9 +63,11 @@ def _melody_floors(chords: Chords, melody: Sequence[Note], end_steps: int) -> li
 
 @cache
 def _close_positions(chord: Chord, ceiling: int) -> list[tuple[int, ...]]:
-    """The highest ways to stack three notes of a chord. Of four, root or fifth gives way."""
+    """The highest ways to stack three notes of a chord. Of more, root and fifth give way."""
     tones = chord.pitch_classes
-    if len(tones) == 4:
+    if len(tones) == 5:
+        tones = tones[1], *tones[3:]
+    elif len(tones) == 4:
         is_rootless = chord.bass is None and chord.quality != "7"  # the bass has the root
         tones = tones[1:] if is_rootless else (*tones[:2], tones[3])
     falling = (pitch for pitch in itertools.count(max(ceiling, 36), -1) if pitch % 12 in tones)

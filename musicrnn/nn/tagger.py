@@ -107,7 +107,7 @@ def pad(sequences: Sequence[Array], filler: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TaggerSettings:
     """How a tagger is trained. It stops after `epochs` or `budget_s`, whichever comes first."""
 
     epochs: int = 10
@@ -122,7 +122,7 @@ class Lessons:
 def fit(
     tagger: Tagger,
     draw_examples: Callable[[], Sequence[Example]],
-    lessons: Lessons,
+    settings: TaggerSettings,
     rng: np.random.Generator,
     on_epoch: Callable[[float, float], None] | None = None,
 ) -> None:
@@ -131,19 +131,19 @@ def fit(
     `on_epoch` is told the progress (0 to 1) and the epoch's mean loss.
     """
     tagger.parameters.randomise(rng)
-    optimiser = AdamW(tagger.parameters, lessons.weight_decay)
+    optimiser = AdamW(tagger.parameters, settings.weight_decay)
     began_s, progress = time.monotonic(), 0.0
     with threadpool_limits(1):  # on products this small, more threads only wait for each other
-        for epoch in range(lessons.epochs):
-            batches, losses = _batches(draw_examples(), lessons.batch, rng), []
+        for epoch in range(settings.epochs):
+            batches, losses = _batches(draw_examples(), settings.batch, rng), []
             for done, batch in enumerate(batches, 1):
                 seed = (int(rng.integers(2**32)),)
-                dropout = Dropout(lessons.dropout, lessons.recurrent_dropout, seed)
+                dropout = Dropout(settings.dropout, settings.recurrent_dropout, seed)
                 losses.append(tagger.learn(batch, dropout))
                 clip(tagger.parameters.grad_vector, 1.0)
-                optimiser.step(lessons.learning_rate * schedule(progress))
-                by_clock = (time.monotonic() - began_s) / lessons.budget_s
-                progress = min(1.0, max((epoch + done / len(batches)) / lessons.epochs, by_clock))
+                optimiser.step(settings.learning_rate * schedule(progress))
+                by_clock = (time.monotonic() - began_s) / settings.budget_s
+                progress = min(1.0, max((epoch + done / len(batches)) / settings.epochs, by_clock))
                 if progress == 1:
                     break
             if on_epoch:

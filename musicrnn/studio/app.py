@@ -18,15 +18,15 @@ from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.reading import SUFFIXES
 from musicrnn.formats.sources import as_recording
 from musicrnn.harmony.accompaniment import PATTERNS
-from musicrnn.listening.page import STATIC
-from musicrnn.listening.writing import AUDIO_SUFFIXES, write
-from musicrnn.names.instruments import EVERYDAY_NAMES, INSTRUMENTS
-from musicrnn.names.theory import SCALES
+from musicrnn.parsing.instruments import EVERYDAY_NAMES, INSTRUMENTS
+from musicrnn.parsing.theory import SCALES
+from musicrnn.rendering.page import STATIC
+from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
 from musicrnn.studio import fields, guards, views
-from musicrnn.studio.desk import MAX_TAKES, Desk
+from musicrnn.studio.editing import MAX_TAKES, TakeEditor
 from musicrnn.studio.models import list_styles
 from musicrnn.studio.runs import Runs
-from musicrnn.studio.shelf import Take
+from musicrnn.studio.store import Take
 
 Json = dict[str, Any]
 
@@ -36,7 +36,7 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 @dataclass(frozen=True)
 class Studio:
-    desk: Desk
+    editor: TakeEditor
     runs: Runs
     work_lock: threading.Lock = field(default_factory=threading.Lock)
     sound_lock: threading.Lock = field(default_factory=threading.Lock)
@@ -48,7 +48,7 @@ def create_app(folder: Path) -> Flask:
         mimetypes.add_type(kind, suffix)
     folder = user_path(folder).absolute()
     app = Flask(__name__)
-    app.extensions["studio"] = Studio(Desk(folder), Runs(folder))
+    app.extensions["studio"] = Studio(TakeEditor(folder), Runs(folder))
     app.register_blueprint(routes)
     guards.guard(app)
     return app
@@ -88,20 +88,20 @@ def page() -> str:
 
 @routes.get("/api/models")
 def models() -> Json:
-    return {"models": [asdict(style) for style in list_styles(_studio().desk.folder)]}
+    return {"models": [asdict(style) for style in list_styles(_studio().editor.folder)]}
 
 
 @routes.get("/api/takes")
 def takes() -> Json:
-    return {"takes": [asdict(take) for take in _studio().desk.shelf.takes()]}
+    return {"takes": [asdict(take) for take in _studio().editor.store.takes()]}
 
 
 @routes.post("/api/compose")
 def compose() -> Json:
-    desk, sent = _studio().desk, fields.read_fields(request.json, fields.COMPOSE)
+    editor, sent = _studio().editor, fields.read_fields(request.json, fields.COMPOSE)
     with _working() as caught:
-        options, reading = desk.read_request(sent)
-        return _made(desk.compose(options), caught) | {"request": reading}
+        options, reading = editor.read_request(sent)
+        return _made(editor.compose(options), caught) | {"request": reading}
 
 
 @routes.post("/api/takes")
@@ -109,57 +109,57 @@ def upload() -> Json:
     if not (file := request.files.get("file")):
         raise OptionError("There is no file to open. Choose a MIDI file or a score.")
     with _working() as caught:
-        return _made([_studio().desk.open_file(file.filename or "", file.read())], caught)
+        return _made([_studio().editor.open_file(file.filename or "", file.read())], caught)
 
 
 @routes.post("/api/takes/<int:number>/rework")
 def rework(number: int) -> Json:
-    desk, options = _studio().desk, fields.read_fields(request.json, fields.REWORK)
+    editor, options = _studio().editor, fields.read_fields(request.json, fields.REWORK)
     with _working() as caught:
-        return _made([desk.rework(desk.shelf.take(number), options)], caught)
+        return _made([editor.rework(editor.store.take(number), options)], caught)
 
 
 @routes.post("/api/takes/<int:number>/continue")
 def extend(number: int) -> Json:
-    desk, options = _studio().desk, fields.read_fields(request.json, fields.CONTINUE)
+    editor, options = _studio().editor, fields.read_fields(request.json, fields.CONTINUE)
     with _working() as caught:
-        return _made([desk.extend(desk.shelf.take(number), options)], caught)
+        return _made([editor.extend(editor.store.take(number), options)], caught)
 
 
 @routes.patch("/api/takes/<int:number>")
 def mark(number: int) -> Json:
-    shelf, changes = _studio().desk.shelf, fields.read_fields(request.json, fields.MARK)
+    store, changes = _studio().editor.store, fields.read_fields(request.json, fields.MARK)
     with _working() as caught:
-        take = replace(shelf.take(number), **changes)
-        shelf.path(take, take.version)  # refuses a version that it does not have
-        return _made([shelf.save(take)], caught)
+        take = replace(store.take(number), **changes)
+        store.path(take, take.version)  # refuses a version that it does not have
+        return _made([store.save(take)], caught)
 
 
 @routes.get("/api/takes/<int:number>/<int:version>.<any(mid, wav, flac, mp3, ogg, musicxml):kind>")
 def download(number: int, version: int, kind: str) -> Response:
     """Make the file when it is first asked for, and keep it beside the MIDI file."""
-    studio, shelf = _studio(), _studio().desk.shelf
-    take = shelf.take(number)
-    path = shelf.path(take, version, f".{kind}")
+    studio, store = _studio(), _studio().editor.store
+    take = store.take(number)
+    path = store.path(take, version, f".{kind}")
     if not path.exists():
         with studio.sound_lock if path.suffix in AUDIO_SUFFIXES else _working():
             if not path.exists():
-                write(as_recording(shelf.path(take, version)), path)
+                write(as_recording(store.path(take, version)), path)
     name = take.title + f" v{version}" * (version > 1) + path.suffix
     return send_file(path, as_attachment=True, download_name=name)
 
 
 @routes.get("/page/takes/<int:number>/<int:version>/roll")
 def roll(number: int, version: int) -> Json:
-    shelf = _studio().desk.shelf
+    store = _studio().editor.store
     with _working():
-        return views.roll_view(as_recording(shelf.path(shelf.take(number), version)))
+        return views.roll_view(as_recording(store.path(store.take(number), version)))
 
 
 @routes.get("/page/takes/<int:number>/<int:version>/<any(wide, narrow):width>-score")
 def score(number: int, version: int, width: str) -> Json:
-    shelf = _studio().desk.shelf
-    midi = shelf.path(shelf.take(number), version)
+    store = _studio().editor.store
+    midi = store.path(store.take(number), version)
     path = midi.with_suffix(f".{width}.svg")
     if not path.exists():
         with _working():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from musicrnn.errors import OptionError
-from musicrnn.names.choices import suggestion
+from musicrnn.parsing.choices import suggestion
 
 Fields = Mapping[str, type]
 

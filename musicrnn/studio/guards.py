@@ -8,7 +8,7 @@ from flask import Flask, Response, abort, current_app, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from musicrnn.errors import MusicError
-from musicrnn.studio.shelf import Missing
+from musicrnn.studio.store import Missing
 
 MAX_UPLOAD_BYTES = 200_000_000
 MAX_FILES = 5000

@@ -21,11 +21,11 @@ from typing import IO, Any
 
 from musicrnn.errors import OptionError
 from musicrnn.files import output_paths, write_bytes
-from musicrnn.listening.music import printable
-from musicrnn.names.choices import check_number, choose
 from musicrnn.nn.storage import SUFFIX
-from musicrnn.studio.desk import music_suffix
-from musicrnn.studio.shelf import claim_folder, numbered_folders
+from musicrnn.parsing.choices import check_number, choose
+from musicrnn.rendering.music import printable
+from musicrnn.studio.editing import music_suffix
+from musicrnn.studio.store import claim_folder, numbered_folders
 
 MAX_MINUTES = 600
 _NAME_CHARACTERS = 40

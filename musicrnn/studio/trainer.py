@@ -17,8 +17,8 @@ from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.model import Model
 from musicrnn.training.checkpoint import checkpoint_path
 from musicrnn.training.evaluation import verdict
-from musicrnn.training.loop import Point
 from musicrnn.training.train import train
+from musicrnn.training.trainer import Point
 from musicrnn.training.watcher import Watcher
 
 _EVERY_S = 0.4

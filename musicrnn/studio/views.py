@@ -6,12 +6,12 @@ from bisect import bisect_left
 from typing import Any
 
 from musicrnn.composing.splicing import file_bar_lines
-from musicrnn.listening.engraving import PAGE_WIDTH, engrave
-from musicrnn.listening.music import as_written
-from musicrnn.listening.notation import musicxml
-from musicrnn.listening.page import PHONE_WIDTH, timeline
-from musicrnn.listening.roll import roll_data
 from musicrnn.piece import Recording
+from musicrnn.rendering.music import as_written
+from musicrnn.rendering.notation.engraving import PAGE_WIDTH, engrave
+from musicrnn.rendering.notation.musicxml import musicxml
+from musicrnn.rendering.page import PHONE_WIDTH, timeline
+from musicrnn.rendering.roll import roll_data
 
 
 def roll_view(recording: Recording) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from musicrnn.encoding.inputs import CHORDS
+from musicrnn.encoding.interleaved.inputs import CHORDS
 from musicrnn.nn.parameters import Array
 
 # The chords were found from the very notes being predicted, so most pieces are seen without them.

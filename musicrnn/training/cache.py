@@ -15,7 +15,10 @@ from musicrnn.formats.limits import MAX_FILE_BYTES
 
 MAX_BYTES = 2_000_000_000
 _SUFFIX = ".tokens"
-_ENCODER = ("piece.py", "formats/*", "analysis/*", "harmony/*", "encoding/*", "training/corpus.py")
+_ENCODER = (
+    "piece.py", "training/corpus.py", "styles/harmoniser*", "analysis/*.json",
+    *(f"{package}/**/*.py" for package in ("formats", "analysis", "harmony", "encoding")),
+)  # fmt: skip
 
 
 def cache_folder() -> Path:
@@ -26,9 +29,7 @@ def cache_folder() -> Path:
 def _encoder_version() -> bytes:
     """Hash the encoder's own source, so that no change to it can meet a stale entry."""
     package = Path(__file__).parents[1]
-    files = [
-        file for pattern in (*_ENCODER, "styles/harmoniser*") for file in package.glob(pattern)
-    ]
+    files = [file for pattern in _ENCODER for file in package.glob(pattern)]
     return hashlib.sha256(b"".join(f.read_bytes() for f in sorted(files) if f.is_file())).digest()
 
 

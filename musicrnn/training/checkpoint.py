@@ -8,8 +8,8 @@ from pathlib import Path
 from musicrnn.errors import ModelError
 from musicrnn.model import KIND, Model, contents, from_contents
 from musicrnn.nn import storage
-from musicrnn.training.loop import Point, Run
 from musicrnn.training.settings import Settings
+from musicrnn.training.trainer import Point, Run
 
 SUFFIX = f".checkpoint{storage.SUFFIX}"
 _ARRAYS = ("weights", "best_weights", "moments", "state")

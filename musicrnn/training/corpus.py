@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from musicrnn.analysis.chords import label_chords
-from musicrnn.analysis.duplicates import signature
-from musicrnn.analysis.fingerprints import window_hashes
-from musicrnn.analysis.profile import Profile
+from musicrnn.analysis.similarity.duplicates import signature
+from musicrnn.analysis.similarity.fingerprints import window_hashes
+from musicrnn.analysis.style.profile import Profile
 from musicrnn.analysis.survey import Row, mark_duplicates, reading_s, survey_file
-from musicrnn.encoding.context import COLUMNS, context_rows
+from musicrnn.analysis.tonality.chords import label_chords
+from musicrnn.encoding.interleaved.context import COLUMNS, context_rows
 from musicrnn.errors import MusicError
 from musicrnn.formats.finding import find_files
 from musicrnn.harmony.harmoniser import find_chords
@@ -28,7 +28,7 @@ from musicrnn.training import cache
 
 
 @dataclass(frozen=True)
-class Tune:
+class EncodedPiece:
     """What training needs of one piece."""
 
     row: Row
@@ -41,10 +41,10 @@ class Tune:
 @dataclass(frozen=True)
 class Corpus:
     report: tuple[Row, ...]  # every tune met, the skipped ones too
-    tunes: tuple[Tune, ...]  # those that could be read, duplicates included
+    tunes: tuple[EncodedPiece, ...]  # those that could be read, duplicates included
 
     @property
-    def distinct(self) -> list[Tune]:
+    def distinct(self) -> list[EncodedPiece]:
         return [tune for tune in self.tunes if tune.row.status == "used"]
 
 
@@ -98,7 +98,9 @@ def _entries(
 def _make(path: Path, texture: Texture, track: str | None, entry: Path | None) -> bytes:
     records: list[dict[str, Any]] = []
     arrays = {}
-    for i, (row, tidied) in enumerate(survey_file(path, texture=texture, track=track)):
+    for i, (row, tidied) in enumerate(
+        survey_file(path, texture=texture, track=track, most_parts=5)
+    ):
         records.append({"row": asdict(row)})
         if tidied:
             piece = tidied.piece
@@ -119,7 +121,7 @@ def _with_chords(piece: Piece) -> Piece:
     )
 
 
-def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, Tune | None]]:
+def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, EncodedPiece | None]]:
     arrays = safetensors.numpy.load(data)
     for i, record in enumerate(json.loads(arrays["records"].tobytes())):
         fields: dict[str, Any] = {
@@ -131,4 +133,7 @@ def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, Tune | None]]:
             yield row, None
             continue
         rows, hashes, own = (arrays[f"{i}.{name}"] for name in ("rows", "hashes", "signature"))
-        yield row, Tune(row, rows, hashes, own.tobytes(), Profile.from_json(record["profile"]))
+        yield (
+            row,
+            EncodedPiece(row, rows, hashes, own.tobytes(), Profile.from_json(record["profile"])),
+        )

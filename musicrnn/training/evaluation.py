@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from musicrnn.encoding.inputs import TARGET, Layout, layout
-from musicrnn.encoding.vocabulary import LENGTH, TOKENS, kind
+from musicrnn.encoding.interleaved.inputs import TARGET, Layout, layout
+from musicrnn.encoding.interleaved.vocabulary import LENGTH, TOKENS, kind
 from musicrnn.model import Model
 from musicrnn.nn.network import Network
 from musicrnn.nn.parameters import Array

@@ -12,8 +12,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from musicrnn.encoding.inputs import LIMITS, TARGET
-from musicrnn.encoding.vocabulary import NOTHING
+from musicrnn.encoding.interleaved.inputs import LIMITS, TARGET
+from musicrnn.encoding.interleaved.vocabulary import NOTHING
 from musicrnn.nn.parameters import Array
 
 CORPUS_ORDERS = (1, 2, 3, 4)

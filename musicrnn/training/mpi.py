@@ -1,4 +1,4 @@
-"""A team over several machines: the ranks of `mpiexec -n N musicrnn train ...`."""
+"""A group over several machines: the ranks of `mpiexec -n N musicrnn train ...`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from musicrnn.errors import MusicError
 from musicrnn.nn.parameters import Array
-from musicrnn.training.team import Team
+from musicrnn.training.data_parallel import ProcessGroup
 
 
-class _Ranks(Team):
+class _Ranks(ProcessGroup):
     def __init__(self) -> None:
         super().__init__()
         try:
@@ -37,21 +37,21 @@ class _Ranks(Team):
 
 
 @contextmanager
-def mpi_team() -> Iterator[Team | None]:
-    """Yield the team on rank 0, or None outside mpiexec. Other ranks work here, then exit.
+def mpi_group() -> Iterator[ProcessGroup | None]:
+    """Yield the group on rank 0, or None outside mpiexec. Other ranks work here, then exit.
 
     Only rank 0 reads files: the others are sent their share of each batch.
     """
     if int(os.environ.get("PMI_SIZE") or os.environ.get("OMPI_COMM_WORLD_SIZE") or 1) == 1:
         yield None
         return
-    team = _Ranks()
+    group = _Ranks()
     with threadpool_limits(1):
-        if team.world.rank:
-            while order := team.world.scatter(None):
-                team.world.gather(team.obey(order))
+        if group.world.rank:
+            while order := group.world.scatter(None):
+                group.world.gather(group.obey(order))
             raise SystemExit(0)
         try:
-            yield team
+            yield group
         finally:
-            team.world.scatter([None] * team.size)
+            group.world.scatter([None] * group.size)

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.encoding.inputs import layout
+from musicrnn.encoding.interleaved.inputs import layout
 from musicrnn.errors import OptionError
 from musicrnn.model import STYLES, Model, load_model
-from musicrnn.names.choices import check_number, choose
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.network import Size
 from musicrnn.nn.parameters import Array
+from musicrnn.parsing.choices import check_number, choose
 from musicrnn.piece import Texture
-from musicrnn.training.corpus import Tune
+from musicrnn.training.corpus import EncodedPiece
 from musicrnn.training.evaluation import nats_by_token
 from musicrnn.training.settings import Settings
 
@@ -72,7 +72,9 @@ class Choices:
         return {name: value for name, value in named.items() if value is not None}
 
 
-def split(tunes: Sequence[Tune], seed: int) -> tuple[list[Tune], list[Tune]]:
+def split(
+    tunes: Sequence[EncodedPiece], seed: int
+) -> tuple[list[EncodedPiece], list[EncodedPiece]]:
     """Return the pieces to learn from, and a tenth to hold out, unless there are too few."""
     if len(tunes) < FEWEST_TO_SPLIT:
         return list(tunes), []

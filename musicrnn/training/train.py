@@ -12,24 +12,24 @@ from pathlib import Path
 
 import numpy as np
 
-from musicrnn.analysis.duplicates import Originals
-from musicrnn.analysis.fingerprints import Fingerprints
-from musicrnn.encoding.inputs import TARGET, layout
+from musicrnn.analysis.similarity.duplicates import Originals
+from musicrnn.analysis.similarity.fingerprints import Fingerprints
+from musicrnn.encoding.interleaved.inputs import TARGET, layout
 from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.files import check_writable, user_path
 from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.names.choices import choose, squeeze
+from musicrnn.parsing.choices import choose, squeeze
 from musicrnn.piece import Texture
 from musicrnn.training import sizing
 from musicrnn.training.checkpoint import checkpoint_path, load_checkpoint
-from musicrnn.training.corpus import Corpus, Tune, read_corpus
+from musicrnn.training.corpus import Corpus, EncodedPiece, read_corpus
 from musicrnn.training.evaluation import Evaluation, bits_per_note, count_notes, evaluate_rows
-from musicrnn.training.fitting import count_workers, fit
-from musicrnn.training.loop import Run
 from musicrnn.training.markov import count_ngrams, markov_nats
-from musicrnn.training.mpi import mpi_team
+from musicrnn.training.mpi import mpi_group
+from musicrnn.training.saving import count_workers, fit
 from musicrnn.training.settings import Settings
 from musicrnn.training.sizing import Choices
+from musicrnn.training.trainer import Run
 from musicrnn.training.watcher import Watcher
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -65,7 +65,7 @@ def train(
     """
     choices = Choices(minutes, epochs, cell, hidden, layers, window, workers, seed)
     watcher, path = watcher or Watcher(), user_path(output) if output else None
-    with mpi_team() as ranks:
+    with mpi_group() as ranks:
         resumed = _prepare_output(path, resume=resume, force=force)
         is_scratch = isinstance(base, str) and squeeze(base) == "scratch"
         start = resumed[0] if resumed else as_model(base) if base and not is_scratch else None
@@ -91,8 +91,8 @@ def train(
             _advise(model, run, corpus, tunes, given, watcher)
             run.spent_s = time.monotonic() - began_s
         model.name = path.name.split(".")[0] if path else "untitled"
-        crew = ranks or count_workers(run, model.info["tokens"], workers)
-        fit(model, run, data, crew, path, watcher)
+        group = ranks or count_workers(run, model.info["tokens"], workers)
+        fit(model, run, data, group, path, watcher)
     return model
 
 
@@ -152,7 +152,7 @@ def _prepare_output(path: Path | None, *, resume: bool, force: bool) -> tuple[Mo
     return load_checkpoint(checkpoint) if resume else None
 
 
-def _digest(tunes: Sequence[Tune]) -> int:
+def _digest(tunes: Sequence[EncodedPiece]) -> int:
     digest = 0
     for tune in tunes:
         digest = zlib.crc32(tune.rows[:, TARGET].tobytes(), digest)
@@ -161,8 +161,8 @@ def _digest(tunes: Sequence[Tune]) -> int:
 
 def _begin(
     corpus: Corpus,
-    tunes: Sequence[Tune],
-    held_out: Sequence[Tune],
+    tunes: Sequence[EncodedPiece],
+    held_out: Sequence[EncodedPiece],
     base: Model | None,
     texture: Texture,
     choices: Choices,
@@ -199,8 +199,8 @@ def _advise(
     model: Model,
     run: Run,
     corpus: Corpus,
-    tunes: Sequence[Tune],
-    given: Sequence[Tune],
+    tunes: Sequence[EncodedPiece],
+    given: Sequence[EncodedPiece],
     watcher: Watcher,
 ) -> None:
     info, size = model.info, run.settings.size
@@ -234,7 +234,7 @@ def _advise(
 
 
 def _resumed_settings(
-    model: Model, run: Run, choices: Choices, texture: Texture, tunes: Sequence[Tune]
+    model: Model, run: Run, choices: Choices, texture: Texture, tunes: Sequence[EncodedPiece]
 ) -> Settings:
     """Return the run's own settings, with a new length if one is given. Nothing else can change."""
     settings = run.settings

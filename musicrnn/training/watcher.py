@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from musicrnn.analysis.survey import Row
 from musicrnn.errors import MusicWarning
-from musicrnn.training.loop import Point
+from musicrnn.training.trainer import Point
 
 
 class Watcher:

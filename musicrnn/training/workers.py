@@ -1,4 +1,4 @@
-"""A team of processes on one machine, which keep weights and gradients in shared memory.
+"""A group of processes on one machine, which keep weights and gradients in shared memory.
 
 Workers are started as `python -m musicrnn.training.workers`, so they need no fork and never import
 the user's script. They wait on a pipe, which leaves the core to others, and end when it closes.
@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from musicrnn.errors import MusicError
 from musicrnn.nn.parameters import Array
-from musicrnn.training.team import Team
+from musicrnn.training.data_parallel import ProcessGroup
 
 _COMMON_ROWS = 3  # of the shared memory: the weights and two moments, before a gradient a member
 _LINE_FLOATS = 16  # in a cache line
@@ -53,7 +53,7 @@ class _Pipe:
             raise WorkerLost from error
 
 
-class _Member(Team):
+class _Member(ProcessGroup):
     """The leader has rank 0 and a pipe to each worker; a worker has one to the leader."""
 
     def __init__(self, rank: int, size: int, memory: mmap.mmap, pipes: list[_Pipe]) -> None:
@@ -95,12 +95,12 @@ def _whole_lines(floats: float) -> int:
 
 
 @contextmanager
-def local_team(size: int, parameters: int) -> Iterator[Team]:
+def local_group(size: int, parameters: int) -> Iterator[ProcessGroup]:
     """Yield the leader of `size` processes, this one included, each on one BLAS thread."""
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
         if size == 1:
-            yield Team()
+            yield ProcessGroup()
             return
         folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # never written to disk
         file = stack.enter_context(tempfile.TemporaryFile(dir=folder))

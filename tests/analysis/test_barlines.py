@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from known_tunes import GRACE, SAILOR, WASHERWOMAN, tune
 
-from musicrnn.analysis.barlines import Bars, find_bars
+from musicrnn.analysis.timing.barlines import Bars, find_bars
 from musicrnn.piece import Meter, Note, Piece
 
 WALTZ, JIG, COMMON = Meter(3, 4), Meter(6, 8), Meter(4, 4)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from harmonies import arrangement, chords_of
 
-from musicrnn.analysis.chords import label_chords
-from musicrnn.analysis.pulse import DOWN, OFF, STRONG, WEAK, bar_beats, chroma, note_table
+from musicrnn.analysis.tonality.chords import label_chords
+from musicrnn.analysis.tonality.chroma import DOWN, OFF, STRONG, WEAK, bar_beats, chroma, note_table
 from musicrnn.piece import Key, Meter, Note, Part, Piece
 
 CHORDS = chords_of("C Am Dm G7 E Bdim F C")

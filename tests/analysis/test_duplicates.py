@@ -3,8 +3,8 @@ import random
 import pytest
 from midi_builder import TUNE, line, recording
 
-from musicrnn.analysis import duplicates
-from musicrnn.analysis.duplicates import SIGNATURE_BYTES, Originals, signature
+from musicrnn.analysis.similarity import duplicates
+from musicrnn.analysis.similarity.duplicates import SIGNATURE_BYTES, Originals, signature
 from musicrnn.analysis.tidy import tidy
 from musicrnn.piece import Note, Piece
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from musicrnn.analysis.grid import fit_grid
+from musicrnn.analysis.timing.grid import fit_grid
 from musicrnn.piece import PlayedNote, Recording, Track
 
 # Lengths in steps; a negative one is a rest.

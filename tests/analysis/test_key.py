@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from known_tunes import GRACE, GREENSLEEVES, JOE_CLARK, SAILOR, chords, tune
 
-from musicrnn.analysis.key import find_key
+from musicrnn.analysis.tonality.key import find_key
 from musicrnn.piece import Key, Note
 
 

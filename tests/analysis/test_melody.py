@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from known_tunes import GRACE, GREENSLEEVES, chords, tune
 
-from musicrnn.analysis.melody import choose_part, melody_line
+from musicrnn.analysis.parts.melody import choose_part, melody_line
 from musicrnn.piece import Note
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from midi_builder import TUNE, line
 
-from musicrnn.analysis.notes import MAX_CHORD_NOTES
+from musicrnn.analysis.parts.repairs import MAX_CHORD_NOTES
 from musicrnn.analysis.tidy import read, tidy
 from musicrnn.errors import MusicWarning, UnreadableError
 from musicrnn.formats.midi import midi_bytes, read_midi

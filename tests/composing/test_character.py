@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import musicrnn
-from musicrnn.analysis.traits import move_shares, repeated_share, traits
+from musicrnn.analysis.style.traits import move_shares, repeated_share, traits
 from musicrnn.composing import casting
 
 

@@ -12,8 +12,8 @@ from tunes import tune
 
 import musicrnn
 from musicrnn import MusicWarning, OptionError, compose
-from musicrnn.analysis.fingerprints import Fingerprints, PassageFinder, window_hashes
-from musicrnn.analysis.traits import closes
+from musicrnn.analysis.similarity.fingerprints import Fingerprints, PassageFinder, window_hashes
+from musicrnn.analysis.style.traits import closes
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.performing import perform
 

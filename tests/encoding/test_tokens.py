@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from tunes import ensembles, melodies, tune
 
 from musicrnn.analysis.tidy import tidy
-from musicrnn.encoding.context import context_rows
-from musicrnn.encoding.grammar import Cursor, Frame
-from musicrnn.encoding.inputs import LIMITS, TARGET, allowed, layout
+from musicrnn.encoding.interleaved.context import context_rows
+from musicrnn.encoding.interleaved.grammar import Cursor, Frame
+from musicrnn.encoding.interleaved.inputs import LIMITS, TARGET, allowed, layout
+from musicrnn.encoding.interleaved.tokens import decode, encode
+from musicrnn.encoding.interleaved.vocabulary import NOTHING, roles_of
 from musicrnn.encoding.recall import LongestMatch
-from musicrnn.encoding.tokens import decode, encode
-from musicrnn.encoding.vocabulary import NOTHING, roles_of
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
-from musicrnn.names.theory import MAX_BAR_QUARTERS
+from musicrnn.parsing.theory import MAX_BAR_QUARTERS
 from musicrnn.piece import Key, Note, Piece
 
 pieces = st.tuples(melodies(), st.just("melody")) | st.tuples(ensembles(), st.just("full"))

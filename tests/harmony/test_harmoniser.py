@@ -6,7 +6,7 @@ from harmonies import TWINKLE, any_melody, arrangement, chords_of, melody
 from hypothesis import given
 from hypothesis import strategies as st
 
-from musicrnn.analysis.pulse import Beats
+from musicrnn.analysis.tonality.chroma import Beats
 from musicrnn.errors import ModelError, MusicError
 from musicrnn.harmony.harmoniser import METHODS, find_chords, load_harmoniser
 from musicrnn.harmony.learning import train_harmoniser

@@ -2,8 +2,8 @@ import pytest
 
 from musicrnn.errors import OptionError
 from musicrnn.harmony.progression import implied_key, lay_out
-from musicrnn.names.chords import parse_progression
-from musicrnn.names.theory import parse_meter
+from musicrnn.parsing.chords import parse_progression
+from musicrnn.parsing.theory import parse_meter
 from musicrnn.piece import Chord, Meter
 
 KEYS = {

@@ -7,9 +7,9 @@ import pytest
 from tunes import tune, write_tunes
 
 from musicrnn import MusicError, MusicWarning, OptionError, compose, evaluate, load_model, train
-from musicrnn.analysis.fingerprints import PassageFinder
-from musicrnn.encoding.context import context_rows
-from musicrnn.encoding.inputs import CHORDS, LIMITS, TARGET, allowed
+from musicrnn.analysis.similarity.fingerprints import PassageFinder
+from musicrnn.encoding.interleaved.context import context_rows
+from musicrnn.encoding.interleaved.inputs import CHORDS, LIMITS, TARGET, allowed
 from musicrnn.nn.network import Network
 from musicrnn.training import cache, corpus, markov
 from musicrnn.training.batches import Lanes

@@ -1,0 +1,1 @@
+"""Recognising a piece, or a passage of one, again."""

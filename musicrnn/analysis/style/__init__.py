@@ -1,0 +1,1 @@
+"""What a model remembers of a training piece, without its notes."""

@@ -1,0 +1,74 @@
+"""What a model remembers of a training piece: its outline, from which new ones take theirs."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from musicrnn.analysis.style.traits import circling, traits
+from musicrnn.piece import Key, Meter, Note, Part, Piece
+
+
+@dataclass(frozen=True)
+class PartProfile:
+    """How a part is played."""
+
+    part: Part
+    low: int
+    high: int
+    polyphony: int  # the most notes that sound at once
+    longest_rest_bars: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    key: Key
+    meter: Meter
+    tempo_bpm: float
+    bars: int
+    has_pickup: bool
+    voices: tuple[PartProfile, ...]
+    traits: tuple[float, ...]
+    circling: tuple[int, ...]
+
+    @classmethod
+    def of(cls, piece: Piece) -> Profile:
+        voices = [
+            _voice(piece, part, notes)
+            for index, part in enumerate(piece.parts)
+            if (notes := [note for note in piece.notes if note.part == index])
+        ]
+        return cls(
+            piece.key, piece.meter, round(piece.tempo_bpm, 1), piece.bars, piece.has_pickup,
+            tuple(voices), traits(piece), circling(piece.top_line()),
+        )  # fmt: skip
+
+    def played_by(self, program: int) -> Profile:
+        voices = (
+            replace(voice, part=replace(voice.part, program=program)) for voice in self.voices
+        )
+        return replace(self, voices=tuple(voices))
+
+    def to_json(self) -> tuple[Any, ...]:
+        return astuple(self)
+
+    @classmethod
+    def from_json(cls, values: Any) -> Profile:
+        key, meter, tempo_bpm, bars, has_pickup, voices, own_traits, runs = values
+        return cls(
+            Key(*key), Meter(*meter), tempo_bpm, bars, has_pickup,
+            tuple(PartProfile(Part(*part), *rest) for part, *rest in voices),
+            tuple(own_traits), tuple(runs),
+        )  # fmt: skip
+
+
+def _voice(piece: Piece, part: Part, notes: list[Note]) -> PartProfile:
+    onsets = np.array([note.onset_steps for note in notes])
+    ends = np.sort([note.end_steps for note in notes])
+    sounding = np.arange(1, len(notes) + 1) - np.searchsorted(ends, onsets, side="right")
+    silences = np.r_[onsets, piece.end_steps] - np.r_[0, ends]
+    pitches = [note.pitch for note in notes]
+    rest_bars = int(silences.max()) // piece.meter.bar_steps
+    return PartProfile(part, min(pitches), max(pitches), int(sounding.max()), rest_bars)

@@ -1,0 +1,1 @@
+"""Where the beats and bar lines fall, and the rhythm as it would be written."""

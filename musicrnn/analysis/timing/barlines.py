@@ -1,0 +1,162 @@
+"""Where the bar lines fall: the file's own, unless the notes clearly say otherwise."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from musicrnn.analysis.timing.meter_fit import SIXTEENTH_STEPS, Accents, find_accents, roles
+from musicrnn.parsing.theory import MAX_BAR_QUARTERS
+from musicrnn.piece import STEPS_PER_QUARTER, Meter, Note
+
+MeterMap = list[tuple[int, Meter]]
+
+COMMON_METERS = (Meter(4, 4), Meter(3, 4), Meter(6, 8), Meter(9, 8))
+_DEFAULT_NATS = 1.0  # for 4/4, which is what a file that names no meter means
+_FEWEST_ONSETS = 12  # from which anything can be told
+# The odds that a file's bar lines are right. Whoever opens with a rest has counted it out, while
+# a first note on the bar line may be a pickup that the writer did not pad.
+_UNPADDED_NATS = 1.0
+_PADDED_NATS = 7.0
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Add `shift_steps` to every onset, and zero is the bar line before the first note."""
+
+    shift_steps: int = 0
+    meter: Meter = Meter()
+    changes: tuple[tuple[int, Meter], ...] = ()
+    mended: tuple[str, ...] = ()
+
+
+def find_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]], *, trusted: bool) -> Bars:
+    """Lay bars over the pitched notes of all parts.
+
+    `meters` is the file's map in steps, empty if it has none. A `trusted` one is a score's.
+    """
+    if not notes:
+        return Bars(meter=next((meter for _, meter in meters if _is_sane(meter)), Meter()))
+    first, last = min(n.onset_steps for n in notes), max(n.onset_steps for n in notes)
+    marks = _marks(meters, first, last, trusted=trusted)
+    mended = []
+    if len(marks) > 1 and _is_pickup_bar(marks):
+        start, meter = marks[1]
+        marks[:2] = [(start - meter.bar_steps, meter)]
+        trusted = True
+        mended.append("short first bar read as a pickup")
+
+    if not marks:
+        line, meter = _infer_meter(notes)
+        # A file that says nothing of bars and opens on a note keeps its onsets as they are.
+        marks = [(line if meters or first else 0, meter)]
+        mended.append(f"no meter given, heard as {meter}")
+    elif not trusted:
+        line = _first_bar_line(notes, marks, first)
+        if (line - marks[0][0]) % marks[0][1].bar_steps:
+            mended.append("bar lines moved to fit the notes")
+        marks[0] = (line, marks[0][1])
+
+    start, meter = marks[0]
+    laid = _on_bar_lines([(first - (first - start) % meter.bar_steps, meter), *marks[1:]])
+    (start, meter), *changes = laid[bisect_right(laid, first, key=lambda mark: mark[0]) - 1 :]
+    start = first - (first - start) % meter.bar_steps
+    return Bars(-start, meter, tuple((step - start, m) for step, m in changes), tuple(mended))
+
+
+def _is_sane(meter: Meter) -> bool:
+    longest = MAX_BAR_QUARTERS * STEPS_PER_QUARTER
+    return meter.denominator in (1, 2, 4, 8, 16, 32) and 0 < meter.bar_steps <= longest
+
+
+def _marks(
+    meters: Sequence[tuple[int, Meter]], first: int, last: int, *, trusted: bool
+) -> MeterMap:
+    """The meters that bear on the notes, from the one in force at the first of them."""
+    marks = sorted({step: meter for step, meter in meters if _is_sane(meter)}.items())
+    steps = [step for step, _ in marks]
+    marks = marks[max(0, bisect_right(steps, first) - 1) : max(1, bisect_right(steps, last))]
+    # Bar after bar of one beat is a way of saying that the meter is not known.
+    ends = [step for step, _ in marks[1:]] + [last]
+    return [
+        (step, meter)
+        for (step, meter), end in zip(marks, ends, strict=False)
+        if trusted or meter.numerator > 1 or end - step <= 2 * meter.bar_steps
+    ]
+
+
+def _is_pickup_bar(marks: MeterMap) -> bool:
+    """Whether one short bar leads into a meter that then lasts."""
+    (start, opening), (change, meter), *later = marks
+    is_short = change - start <= opening.bar_steps and change - start < meter.bar_steps
+    return is_short and (not later or later[0][0] - change > meter.bar_steps)
+
+
+def _infer_meter(notes: Sequence[Note]) -> tuple[int, Meter]:
+    """Return a bar line and the likeliest of the common meters."""
+    accents = find_accents(notes)
+    if len(accents.sixteenths) < _FEWEST_ONSETS:
+        return 0, Meter()
+    readings = []
+    for meter in COMMON_METERS:
+        line, nats = _likeliest_line(accents, meter, {0: _UNPADDED_NATS})
+        readings.append((nats + _DEFAULT_NATS * (meter == Meter()), line, meter))
+    return max(readings, key=lambda reading: reading[0])[1:]
+
+
+def _first_bar_line(notes: Sequence[Note], marks: MeterMap, first: int) -> int:
+    """Return any bar line of the first meter."""
+    start, meter = marks[0]
+    line = STEPS_PER_QUARTER * round(start / STEPS_PER_QUARTER) if abs(start) <= 12 else start
+    is_counted = (first - line) % meter.bar_steps > 0 and abs(line - start) < 2
+    odds = {line: _PADDED_NATS if is_counted else _UNPADDED_NATS}
+    if len(marks) > 1:
+        # A change of meter marks a bar line too, and where the two agree there is no doubt.
+        change = marks[1][0]
+        if (change - line + 2) % meter.bar_steps <= 4:
+            return line
+        odds = {line: _PADDED_NATS, change: _PADDED_NATS}
+        notes = [note for note in notes if note.onset_steps < change]
+    if roles(meter) is None or len({note.onset_steps for note in notes}) < _FEWEST_ONSETS:
+        return line
+    return _likeliest_line(find_accents(notes), meter, odds)[0]
+
+
+def _likeliest_line(accents: Accents, meter: Meter, odds: dict[int, float]) -> tuple[int, float]:
+    """Return a bar line and its score, given the nats in favour of some lines."""
+    nats = accents.nats(meter)
+    lines = accents.origin_steps + SIXTEENTH_STEPS * np.arange(len(nats))
+    for line, favour in odds.items():
+        nats += favour * ((lines - line) % meter.bar_steps == 0)
+    return int(lines[nats.argmax()]), float(nats.max())
+
+
+def _on_bar_lines(marks: MeterMap) -> MeterMap:
+    """Start a bar at each change, as sequencers do, by giving the bar it cuts short a meter."""
+    laid = marks[:1]
+    for step, meter in marks[1:]:
+        start, old = laid[-1]
+        step = (
+            start + SIXTEENTH_STEPS * round((step - start) / SIXTEENTH_STEPS)
+            if (step - start) % 3
+            else step
+        )
+        over = (step - start) % old.bar_steps
+        if step > start and over:
+            unit = next(u for u in (4, 8, 16, 32) if over * u % (4 * STEPS_PER_QUARTER) == 0)
+            _change(laid, step - over, Meter(over * unit // (4 * STEPS_PER_QUARTER), unit))
+        _change(laid, max(step, start), meter)
+    return laid
+
+
+def _change(laid: MeterMap, step: int, meter: Meter) -> None:
+    if laid[-1][0] == step:
+        laid.pop()
+    # Two short bars that make one whole, as around a repeat sign, are that bar.
+    if len(laid) > 2 and laid[-3][1] == meter and step - laid[-2][0] == meter.bar_steps:
+        del laid[-2:]
+    if not laid or laid[-1][1] != meter:
+        laid.append((step, meter))

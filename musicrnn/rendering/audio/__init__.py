@@ -1,0 +1,1 @@
+"""Sound: the synthesiser, its effects, audio files and playback."""

@@ -1,0 +1,101 @@
+"""Sound from the user's own sound font, through the FluidSynth program."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from musicrnn.errors import MusicError
+from musicrnn.formats.midi import DEFAULT_TEMPO, midi_bytes
+from musicrnn.piece import Recording, Track
+from musicrnn.rendering.audio.bank import RATE_HZ, Samples
+from musicrnn.rendering.audio.synthesiser import BLOCK_FRAMES
+
+_OPTIONS = (
+    f"-n -i -q -g 0.8 -r {RATE_HZ} -T raw -O float -E little"
+    " -o synth.default-soundfont= -o synth.dynamic-sample-loading=1"
+)
+_HOW_TO_GET = (
+    "Install it (apt install fluidsynth, brew install fluid-synth, or from fluidsynth.org),"
+    " or leave out --soundfont to use the built-in sounds."
+)
+
+
+def fluidsynth_blocks(recording: Recording, soundfont: Path, *, passes: int) -> Iterator[Samples]:
+    """Return the piece so many times over, and then silence for ever."""
+    _check_font(soundfont)
+    program = shutil.which("fluidsynth")
+    if program is None:
+        raise MusicError(f"--soundfont needs FluidSynth, which was not found. {_HOW_TO_GET}")
+    return _blocks(program, soundfont, midi_bytes(_repeated(recording, passes)))
+
+
+def _check_font(soundfont: Path) -> None:
+    """FluidSynth itself would write silence, and report success."""
+    try:
+        with soundfont.open("rb") as file:
+            header = file.read(12)
+    except OSError as error:
+        raise MusicError(
+            f'--soundfont "{soundfont}": cannot be opened ({error.strerror}). Check the path.'
+        ) from error
+    if header[8:] != b"sfbk":
+        raise MusicError(f'--soundfont "{soundfont}": not a sound font. Name an .sf2 or .sf3 file.')
+
+
+def _blocks(program: str, soundfont: Path, midi: bytes) -> Iterator[Samples]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, raw = Path(folder, "piece.mid"), Path(folder, "piece.raw")
+        source.write_bytes(midi)
+        command = [
+            program,
+            *_OPTIONS.split(),
+            "-F",
+            str(raw),
+            str(soundfont.resolve()),
+            str(source),
+        ]
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+        if done.returncode or not raw.exists() or b"Failed to load" in done.stderr:
+            said = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
+            raise MusicError(
+                f'--soundfont "{soundfont}": FluidSynth failed ({said}). Try another sound font.'
+            )
+        with raw.open("rb") as file:
+            while True:
+                data = file.read(8 * BLOCK_FRAMES).ljust(8 * BLOCK_FRAMES, b"\0")
+                yield np.frombuffer(data, "<f4").reshape(-1, 2).T
+
+
+def _repeated(recording: Recording, passes: int) -> Recording:
+    """Also drop whatever comes long after the last note, as FluidSynth would render up to it."""
+    last_tick = max(note.end_tick for track in recording.tracks for note in track.notes)
+    length = recording.end_tick if recording.loop else last_tick + 4 * recording.ticks_per_quarter
+    shifts = [number * length for number in range(passes)]
+    tempos = [
+        (t, v) for t, v in ({0: DEFAULT_TEMPO} | dict(recording.tempos)).items() if t < length
+    ]
+    tracks = (_repeated_track(track, shifts, length) for track in recording.tracks)
+    return Recording(
+        tuple(tracks),
+        recording.ticks_per_quarter,
+        tuple((tick + shift, tempo) for shift in shifts for tick, tempo in tempos),
+        end_tick=passes * length,
+    )
+
+
+def _repeated_track(track: Track, shifts: list[int], length: int) -> Track:
+    notes = (
+        replace(note, start_tick=note.start_tick + shift, end_tick=note.end_tick + shift)
+        for shift in shifts
+        for note in track.notes
+    )
+    events = [event for event in track.events if event.tick <= length]
+    moved = (replace(event, tick=event.tick + shift) for shift in shifts for event in events)
+    return Track(track.name, tuple(notes), tuple(moved))

@@ -1,0 +1,53 @@
+"""Either kind of music as it is to be seen: a Piece, in step with what is heard."""
+
+from __future__ import annotations
+
+import unicodedata
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from musicrnn.errors import MusicError, MusicWarning
+from musicrnn.formats.performing import TICKS_PER_STEP
+from musicrnn.piece import DRUM_CHANNEL, MAX_PITCHED_PARTS, Event, Piece, Recording
+
+Music = Piece | Recording
+_MAX_TEXT = 120
+
+
+@dataclass(frozen=True)
+class Written:
+    """A Piece, and the tick of `as_recording` at which each of its steps is played."""
+
+    piece: Piece
+    tick_at: Callable[[int], int]
+
+
+def as_written(music: Music) -> Written:
+    if isinstance(music, Piece):
+        if not music.notes:
+            raise MusicError("The piece has no notes to show. Give it some.")
+        return Written(music, lambda step: step * TICKS_PER_STEP)
+    from musicrnn.analysis.tidy import tidy
+
+    tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
+    notes = [note for track in tracks for note in track.notes]
+    tidied = tidy(replace(music, tracks=tuple(tracks)), texture="full", keep_silences=True)
+    for text in tidied.warnings:
+        warnings.warn(text, MusicWarning, stacklevel=2)
+    piece = tidied.piece
+    if len({n.channel for n in notes} - {DRUM_CHANNEL}) > MAX_PITCHED_PARTS:
+        text = f"The score and roll show {len(piece.parts)} parts; the others are left out."
+        warnings.warn(text, MusicWarning, stacklevel=2)
+    return Written(piece, tidied.tick_at)
+
+
+def _without_pedal(events: tuple[Event, ...]) -> tuple[Event, ...]:
+    """A score shows how long the keys are down, and not how long the pedal lets them ring."""
+    return tuple(e for e in events if (e.data[0] & 0xF0, e.data[1:2]) != (0xB0, b"\x40"))
+
+
+def printable(text: str) -> str:
+    """Return a title or a name on one line, without the characters that XML cannot hold."""
+    kept = (" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:_MAX_TEXT])
+    return " ".join("".join(kept).split())

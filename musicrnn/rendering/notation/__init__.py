@@ -1,0 +1,1 @@
+"""Scores: staves, spelling, MusicXML and engraving."""

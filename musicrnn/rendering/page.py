@@ -1,0 +1,81 @@
+"""One self-contained HTML page with the sound, piano roll and score of each take."""
+
+from __future__ import annotations
+
+import base64
+import html
+import io
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from musicrnn.errors import MusicError, UnreadableError
+from musicrnn.formats.midi import midi_bytes
+from musicrnn.formats.sources import as_recording
+from musicrnn.piece import Recording
+from musicrnn.rendering.audio.schedule import Clock
+from musicrnn.rendering.audio.stream import audio_blocks, duration_s, encode
+from musicrnn.rendering.music import Music, Written, as_written, printable
+from musicrnn.rendering.notation.engraving import engrave
+from musicrnn.rendering.notation.musicxml import musicxml
+from musicrnn.rendering.roll import facts, roll_data
+
+STATIC = Path(__file__).with_name("static")
+MAX_MINUTES = 60  # of all the takes together; a minute adds 1.3 MB
+PHONE_WIDTH = 1000  # of a score, in the units of engraving.PAGE_WIDTH
+_PHONE_HEADS = 3_000  # a longer score is engraved once only, and scrolls sideways on a phone
+_TIME_STEPS = 6  # between the times that the page is told
+
+
+def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
+    if not musics:
+        raise MusicError("A page needs a piece. Give at least one.")
+    minutes = sum(duration_s(as_recording(music)) for music in musics) / 60
+    if minutes > MAX_MINUTES:
+        raise UnreadableError(
+            f"too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
+            " Use fewer or shorter pieces, or write audio files."
+        )
+    takes = [_take(music, soundfont) for music in musics]
+    titles = {take["title"] for take in takes}
+    scripts = "\n".join(_static(name) for name in ("lights.js", "roll.js", "page.js"))
+    return Template(_static("page.html")).substitute(
+        title=html.escape(titles.pop() if len(titles) == 1 else f"{len(takes)} takes"),
+        style=_static("music.css") + _static("page.css"),
+        script=re.sub(r"(?m)^import .*\n", "", scripts),
+        takes=json.dumps(takes, separators=(",", ":")).replace("<", r"\u003c"),
+    )
+
+
+def timeline(written: Written, recording: Recording) -> list[tuple[int, float]]:
+    """Return steps with the second at which each is heard, for `Timeline` in static/lights.js."""
+    clock, end = Clock(recording), written.piece.end_steps
+    steps = [*range(0, end, _TIME_STEPS), end]
+    return [(step, round(clock.seconds(written.tick_at(step)), 3)) for step in steps]
+
+
+def _take(music: Music, soundfont: Path | None) -> dict[str, Any]:
+    recording, written = as_recording(music), as_written(music)
+    blocks = audio_blocks(recording, soundfont=soundfont)
+    piece = written.piece
+    xml = musicxml(piece)
+    sound = io.BytesIO()
+    encode(blocks, sound, ".mp3")
+    files = {"mid": midi_bytes(recording), "mp3": sound.getvalue(), "musicxml": xml.encode("utf-8")}
+    return {
+        "title": printable(piece.title) or "Untitled",
+        "facts": facts(piece),
+        "loop": piece.loop,
+        "roll": roll_data(piece),
+        "timeline": timeline(written, recording),
+        "score": engrave(xml),
+        "phoneScore": engrave(xml, PHONE_WIDTH) if xml.count("<note") < _PHONE_HEADS else None,
+        "files": {suffix: base64.b64encode(data).decode("ascii") for suffix, data in files.items()},
+    }
+
+
+def _static(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")

@@ -1,0 +1,111 @@
+"""Put the meanings of a request's phrases together as the options of `compose`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from musicrnn.parsing.instruments import instrument_range, parse_instrument
+from musicrnn.parsing.theory import pitch_name
+from musicrnn.requests.lexicon import Meaning
+from musicrnn.requests.slots import Settings
+
+_AS_THEY_ARE = (
+    "model", "scale", "meter", "tempo", "bars", "seconds", "form", "density", "pickup", "count",
+)  # fmt: skip
+_FULL_TEXTURE = ("hymn", "piano")  # styles that write their own accompaniment
+_PLAIN_BPM = 110  # the tempo of music of no particular kind
+_PLAIN_RANGE = (48, 84)
+_TWELFTH = 19  # semitones: room enough for a tune
+
+
+def combine(meanings: Sequence[Meaning]) -> tuple[Settings, list[bool]]:
+    """Return the options, and whether each meaning had any effect on them.
+
+    What is stated beats a default, and of two equals the first wins.
+    """
+    stated = [offer for meaning in meanings for offer in meaning.stated.items()]
+    offers = stated + [offer for meaning in meanings for offer in meaning.defaults.items()]
+    settings = dict(reversed(offers))
+    if "bars" in settings and "seconds" in settings:
+        first = next(name for name, _ in offers if name in ("bars", "seconds"))
+        del settings["seconds" if first == "bars" else "bars"]
+    players = _players(meanings, settings)
+    is_full = settings.get("model") in _FULL_TEXTURE
+    if len(players) > 1 or is_full:
+        settings["accompany"] = "auto" if is_full else settings.get("accompany") or "auto"
+
+    options = _key(settings) | _tempo(settings) | _range(settings, players)
+    options |= {name: settings[name] for name in _AS_THEY_ARE if name in settings}
+    if "bars" in options and "form" in options and "bars" not in dict(stated):
+        options["bars"] = _whole_sections(int(options["bars"]), str(options["form"]))
+    if players:
+        options["instrument"] = ",".join(players)
+    if settings.get("accompany") and not is_full:
+        options["accompany"] = settings["accompany"]
+    if settings.get("loop"):
+        options["loop"] = True
+    return options, [_had_effect(meaning, settings, players) for meaning in meanings]
+
+
+def _had_effect(meaning: Meaning, settings: Settings, players: Sequence[str]) -> bool:
+    offers = meaning.stated or meaning.defaults
+    if offers == {"accompany": "auto"}:
+        return bool(settings["accompany"])
+    return any(
+        value in players if name in ("instrument", "backing") else settings.get(name) == value
+        for name, value in offers.items()
+    )
+
+
+def _players(meanings: Sequence[Meaning], settings: Settings) -> list[str]:
+    """List as many instruments as the style can use. Under a melody, a second one accompanies."""
+    leads, backing = (
+        [str(meaning.stated[role]) for meaning in meanings if role in meaning.stated]
+        for role in ("instrument", "backing")
+    )
+    if not leads and "instrument" in settings:
+        leads = [str(settings["instrument"])]
+    if settings.get("model") in _FULL_TEXTURE:
+        is_quartet = settings["model"] == "hymn" and len(leads) == 4
+        return leads if is_quartet else (leads + backing)[:1]
+    if backing:
+        return [leads[0] if leads else "piano", backing[0]]
+    return [*dict.fromkeys(leads)][:2]
+
+
+def _whole_sections(bars: int, form: str) -> int:
+    """Round a vague length, such as `short`, to sections of equally many four-bar phrases."""
+    least = 4 * len(form.replace("'", ""))
+    return least * max(1, round(bars / least))
+
+
+def _key(settings: Settings) -> Settings:
+    if "tonic" in settings:
+        return {"key": f"{settings['tonic']} {settings.get('mode', 'major')}"}
+    return {"key": settings["mode"]} if "mode" in settings else {}
+
+
+def _tempo(settings: Settings) -> Settings:
+    """A pace is judged against the dance, so a fast jig is faster than a fast waltz."""
+    if "pace" in settings:
+        lean = math.sqrt(float(settings.get("step", _PLAIN_BPM)) / _PLAIN_BPM)
+        return {"tempo": round(float(settings["pace"]) * lean)}
+    return {"tempo": settings["step"]} if "step" in settings else {}
+
+
+def _range(settings: Settings, players: Sequence[str]) -> Settings:
+    """An end that is left open comes from the instrument, and leaves at least an octave."""
+    if not settings.keys() & {"low", "high", "register"}:
+        return {}
+    low, high = instrument_range(parse_instrument(players[0])) if players else _PLAIN_RANGE
+    if settings.get("register") == "high":
+        low = high - _TWELFTH
+    if settings.get("register") == "low":
+        high = low + _TWELFTH
+    low, high = int(settings.get("low", low)), int(settings.get("high", high))
+    if "low" not in settings:
+        low = max(0, min(low, high - 12))
+    if "high" not in settings:
+        high = min(127, max(high, low + 12))
+    return {"range": ":".join(pitch_name(pitch) for pitch in sorted((low, high)))}
