@@ -13,7 +13,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from musicrnn import Chord, Key, Meter, Note, Part, Piece, files
+from musicrnn import Chord, Key, Note, Part, Piece, files
 from musicrnn.errors import MusicError
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.midi import midi_bytes
