@@ -12,6 +12,7 @@ from musicrnn.requests.slots import Settings
 
 _AS_THEY_ARE = (
     "model", "scale", "meter", "tempo", "bars", "seconds", "form", "density", "pickup", "count",
+    "primer",
 )  # fmt: skip
 _FULL_TEXTURE = ("hymn", "piano")  # styles that write their own accompaniment
 _PLAIN_BPM = 110  # the tempo of music of no particular kind

@@ -13,6 +13,7 @@ from musicrnn.errors import OptionError
 from musicrnn.requests import features, lexicon, negation, slots
 from musicrnn.requests.labeller import Labeller
 from musicrnn.requests.lexicon import Meaning
+from musicrnn.requests.notes import note_runs
 from musicrnn.requests.options import combine
 from musicrnn.requests.text import Word, split, tidy
 
@@ -49,12 +50,15 @@ def understand(text: str) -> Understanding:
     text = tidy(text)
     words = split(text)
     meant = features.corrected(words)
-    phrases = _apply_denials(list(_phrases(meant, label(words))), meant)
+    openings, spelled = _spelled_notes(text, words)
+    phrases = [*openings, *_phrases(meant, _label_around(words, spelled))]
+    phrases = _apply_denials(sorted(phrases, key=lambda phrase: phrase.start), meant)
     options, had_effect = combine([phrase.meaning for phrase in phrases])
     used = {i for p in itertools.compress(phrases, had_effect) for i in range(p.start, p.stop)}
     if not used:
         raise OptionError(f'"{_excerpt(text)}": nothing here that can be set. {_EXAMPLES}')
-    return Understanding(options, tuple(dict.fromkeys(_unused(text, words, meant, used))))
+    unused = _unused(text, words, meant, used, spelled)
+    return Understanding(options, tuple(dict.fromkeys(unused)))
 
 
 def label(words: Sequence[Word]) -> list[str]:
@@ -86,6 +90,22 @@ def _check(text: str) -> None:
 def _excerpt(text: str) -> str:
     line = "".join(filter(str.isprintable, " ".join(text.split())))
     return line if len(line) <= 60 else f"{line[:57]}..."
+
+
+def _spelled_notes(text: str, words: Sequence[Word]) -> tuple[list[_Phrase], set[int]]:
+    """Return the openings, and which words belong to any run of notes."""
+    openings, spelled = [], set()
+    for start, end, meaning in note_runs(text):
+        run = [index for index, word in enumerate(words) if word.end > start and word.start < end]
+        spelled.update(run)
+        if meaning:
+            openings.append(_Phrase("primer", run[0], run[-1] + 1, meaning))
+    return openings, spelled
+
+
+def _label_around(words: Sequence[Word], hidden: set[int]) -> list[str]:
+    labels = iter(label([word for index, word in enumerate(words) if index not in hidden]))
+    return ["" if index in hidden else next(labels) for index in range(len(words))]
 
 
 def _phrases(meant: Sequence[str], labels: Sequence[str]) -> Iterator[_Phrase]:
@@ -124,7 +144,7 @@ def _apply_denials(phrases: Sequence[_Phrase], meant: Sequence[str]) -> list[_Ph
 
 
 def _unused(
-    text: str, words: Sequence[Word], meant: Sequence[str], used: set[int]
+    text: str, words: Sequence[Word], meant: Sequence[str], used: set[int], spelled: set[int]
 ) -> Iterator[str]:
     """Yield each stretch between used words and signs, less the small words at its ends."""
     glue = lexicon.phrases()["glue"]
@@ -133,6 +153,6 @@ def _unused(
         return index not in used and meant[index][:1].isalnum()
 
     for left, stretch in itertools.groupby(range(len(words)), is_left):
-        telling = [index for index in stretch if (meant[index],) not in glue]
+        telling = [index for index in stretch if index in spelled or (meant[index],) not in glue]
         if left and telling:
             yield text[words[telling[0]].start : words[telling[-1]].end]

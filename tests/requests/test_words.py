@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from musicrnn.composing.controls import read_controls
 from musicrnn.errors import OptionError
+from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.nn.tagger import TaggerSettings, TaggerSize
 from musicrnn.requests import lexicon, templates
 from musicrnn.requests.labeller import Labeller, Recipe, train
@@ -95,6 +96,46 @@ def test_an_open_end_of_a_range_is_the_instruments():
     assert understand("violin, nothing below D4").options["range"] == "D4:C7"
 
 
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_a_patterns_own_name_picks_it(pattern):
+    words = "block chords" if pattern == "block" else f"{pattern.title()} bass"
+    options = understand(f"a tune with {words}").options
+    assert options["accompany"] == pattern and "instrument" not in options
+
+
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        ("starting with C4 E4 G4", {"primer": "C4 E4 G4"}),
+        ("that begins on the notes c4, e4 and g4:2", {"primer": "c4 e4 g4:2"}),
+        ("starting on D5", {"primer": "D5"}),
+        ('opening notes: "F♯4-A4", from D4 to D6', {"primer": "F#4 A4", "range": "D4:D6"}),
+        ("opening with C4:1/2 r:0.5 G4 3/4", {"primer": "C4:1/2 r:0.5 G4", "meter": "3/4"}),
+        ("starting at C4 going up to G5", {"range": "C4:G5"}),
+    ],
+)
+def test_opening_notes_are_a_primer_and_no_range(words, options):
+    understood = understand(f"8 bars {words}")
+    assert (understood.options, understood.unused) == ({"bars": 8} | options, ())
+    read_controls(understood.options, "melody")
+
+
+@pytest.mark.parametrize(
+    ("words", "notes"),
+    [
+        ("ending on", "C4"),
+        ("using", "C4 E4 G4"),
+        ("starting with", "C E G"),
+        ("starting with", "C7 F7 G7"),
+        ("over", "Am F C G"),
+        ("not starting with", "C4 E4"),
+    ],
+)
+def test_other_runs_of_notes_set_nothing_and_are_named(words, notes):
+    understood = understand(f"8 bars {words} {notes}")
+    assert understood.options == {"bars": 8} and notes in understood.unused[0]
+
+
 def test_unused_words_are_named_as_typed():
     understood = understand("Please write a jig like Mozart, with heavy drumms, for theremin")
     assert understood.unused == ("Mozart", "heavy drumms", "theremin")
@@ -160,6 +201,7 @@ def test_every_phrase_of_the_lexicon_gives_options_that_compose_reads():
 
 PIECES = ["no", "not", "in", "a", "A'", "minor", "at", "0", "1e9", "9" * 30, "3/0", "bars", "half"]
 PIECES += ["to", "C9", "b#0", "flute", "over", "or", "minutes", "1:99", "hundred", ",", "\0", "é"]
+PIECES += ["starting with", "ending on", "C4", "e4:1/2", "r", "Am", "-"]
 
 
 @given(st.text(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join))
