@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 import os
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from musicrnn.errors import MusicError, OptionError
+from musicrnn.reservations import release, reserve
 
 OUTPUTS = Path("outputs")
+_PAUSES_S = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # before each further try at a file that is in use
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -22,18 +24,18 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is wholly written."""
-    scratch = path.with_name(f".{os.getpid()}-{os.urandom(4).hex()}{path.suffix}")
+    path = _destination(path)
+    scratch = _scratch(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            with scratch.open("rb+") as written:
-                os.fsync(written.fileno())
-            scratch.replace(path)
+            _put_in_place(scratch, path)
         finally:
-            scratch.unlink(missing_ok=True)
+            _remove(scratch)
     except OSError as error:
         raise _unwritable(path, error) from error
+    release(path)  # from here on, the file itself keeps its name
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -42,14 +44,26 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def check_writable(path: Path, *, force: bool) -> None:
-    """Refuse, before any work is done, a path that is taken or cannot be written."""
+    """Refuse, before any work is done, a path that is taken or cannot be written.
+
+    The name is then reserved until the file is written, or this process ends.
+    """
+    path = _destination(path)
     try:
+        is_ours = reserve(path)  # first, or another command could write it after we have looked
         if path.is_dir():
             raise MusicError(f"{path}: is a folder. Name a file with -o.")
         if path.exists() and not force:
             raise MusicError(f"{path}: already exists. Choose another name, or add --force.")
+        if not (is_ours or force):
+            raise MusicError(
+                f"{path}: another running command has taken this name. Choose another, or add"
+                " --force."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # Not by tempfile, which on Windows tries name after name in a folder that is read-only.
+        (probe := _scratch(path)).touch(exist_ok=False)
+        _remove(probe)
     except OSError as error:
         raise _unwritable(path, error) from error
 
@@ -69,11 +83,13 @@ def output_paths(
     count: int = 1,
     force: bool = False,
 ) -> list[Path]:
-    """Return the files that `-o` stands for, checked. A folder gets the first of `suffixes`."""
-    output = user_path(place := place or OUTPUTS)
+    """Return the files that `-o` stands for, checked and reserved.
+
+    A folder gets fresh names, with the first of `suffixes`.
+    """
+    output = _destination(place := place or OUTPUTS)
     if names_folder(place):
-        names = {name.split(".")[0].lower() for name in _listing(output)}
-        paths = [output / f"{name}{suffixes[0]}" for name in _fresh(stem, names, count)]
+        paths = list(itertools.islice(_fresh(output, stem, suffixes[0]), count))
     elif output.suffix.lower() not in suffixes:
         raise OptionError(f'-o "{output}": cannot write {output.suffix}. Use {" ".join(suffixes)}.')
     elif count == 1:
@@ -85,13 +101,45 @@ def output_paths(
     return paths
 
 
-def _listing(folder: Path) -> list[str]:
-    return next(os.walk(folder), ("", [], []))[2]
+def _destination(place: str | Path) -> Path:
+    path = user_path(place)
+    if path.parts[:1] == ("-",):
+        raise OptionError('-o "-": nothing is written to standard output. Name a file or a folder.')
+    return path
 
 
-def _fresh(stem: str, taken: Collection[str], count: int) -> list[str]:
-    names = (f"{stem.replace('.', '-')[:80]}-{i}" for i in itertools.count(1))
-    return list(itertools.islice((name for name in names if name.lower() not in taken), count))
+def _fresh(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
+    """Reserve and yield each numbered name that no file has, whatever its suffix."""
+    taken = {name.split(".")[0].lower() for name in next(os.walk(folder), ("", [], []))[2]}
+    for number in itertools.count(1):
+        path = folder / f"{stem.replace('.', '-')[:80]}-{number}{suffix}"
+        if path.stem.lower() not in taken and reserve(path):
+            if os.path.lexists(path):  # written since the folder was listed
+                release(path)
+            else:
+                yield path
+
+
+def _scratch(path: Path) -> Path:
+    return path.parent / f".{os.getpid()}-{os.urandom(4).hex()}{path.suffix}"
+
+
+def _put_in_place(scratch: Path, path: Path, pauses_s: Sequence[float] = _PAUSES_S) -> None:
+    """On Windows, a virus scanner or an indexer may hold either file for a moment."""
+    try:
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except PermissionError:
+        if not pauses_s:
+            raise
+        time.sleep(pauses_s[0])
+        _put_in_place(scratch, path, pauses_s[1:])
+
+
+def _remove(scratch: Path) -> None:
+    with suppress(OSError):
+        scratch.unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> MusicError:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from werkzeug.serving import make_server
 
-from musicrnn.errors import MusicError, MusicWarning
+from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.files import check_writable
 from musicrnn.studio.app import create_app
 
@@ -26,7 +26,9 @@ def serve(
     app = create_app(folder)
     runs = app.extensions["studio"].runs
     try:
-        check_writable(runs.folder / "studio" / "take.json", force=True)
+        check_writable(folder / "studio" / "take.json", force=True)
+    except OptionError:
+        raise
     except MusicError as error:
         raise MusicError(f"{folder}: cannot be written. Choose another folder with -o.") from error
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
