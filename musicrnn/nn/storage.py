@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -19,12 +20,14 @@ from musicrnn.nn.parameters import Array
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 _KEY = "musicrnn"  # a single key, as safetensors writes several in no fixed order
+_CHECKSUM = "checksum"  # a field of the header, which older files lack
 
 
 def save(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     """Write the file whole or not at all. The same contents give the same bytes."""
-    text = json.dumps({"format": FORMAT_VERSION, "kind": kind, **header}, separators=(",", ":"))
+    header = {"format": FORMAT_VERSION, "kind": kind, **header}
     tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    text = _json({**header, _CHECKSUM: _checksum(header, tensors)})
     write_bytes(path, safetensors.numpy.save(tensors, {_KEY: text}))
 
 
@@ -38,12 +41,26 @@ def loading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, A
     """Yield a file's header and arrays. What the caller finds amiss in them counts as damage."""
     with _opened(path) as file:
         header = _header(path, file)
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
+        if _CHECKSUM in header and header.pop(_CHECKSUM) != _checksum(header, arrays):
+            raise ValueError("its checksum does not match")
         if header["kind"] != kind:
             raise ModelError(f"{path}: holds a {header['kind']}, and a {kind} is needed here.")
-        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("a weight is not a number")
         yield header, arrays
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(_json(header).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(_json([name, array.dtype.name, array.shape]).encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 @contextmanager
@@ -60,7 +77,9 @@ def _opened(path: Path) -> Iterator[Any]:
         if opening[4:] == b"\0\0\0\0{" or not opening:  # a header's length, then its JSON
             raise ModelError(f"{path}: is truncated or damaged. Copy or train it again.") from error
         raise ModelError(f"{path}: not a model file. `musicrnn train` makes one.") from error
-    except (LookupError, TypeError, ValueError, AttributeError, MemoryError) as error:
+    except MemoryError as error:
+        raise ModelError(f"{path}: needs more memory than is free, or is damaged.") from error
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise ModelError(f"{path}: is damaged ({error}). Copy or train it again.") from error
 
 
