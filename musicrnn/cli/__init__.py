@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import errno
 import importlib
-import io
-import sys
+import signal
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from musicrnn.cli.streams import tolerant_streams
 from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.parsing.choices import suggestion
 
@@ -32,11 +36,12 @@ class _Commands(click.Group):
             ctx.fail(f'"{name}": not a command.{suggestion(name, COMMANDS)}')
         return None
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with tolerant_streams(), _unwinding_on_sigterm():
+            return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Run a command, with our errors and warnings as one line each on standard error."""
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # a file name may fit no encoding
-                stream.reconfigure(errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.simplefilter("default", MusicWarning)
             warnings.showwarning = lambda text, *_: click.echo(f"Warning: {text}", err=True)
@@ -46,6 +51,31 @@ class _Commands(click.Group):
                 failure = click.ClickException(str(error))
                 failure.exit_code = 2 if isinstance(error, OptionError) else 1  # type: ignore[misc]
                 raise failure from error
+            except (MemoryError, OSError) as error:
+                raise click.ClickException(_system_failure(error)) from error
+
+
+def _system_failure(error: MemoryError | OSError) -> str:
+    if isinstance(error, MemoryError) or error.errno == errno.ENOMEM:
+        return "ran out of memory. Close other programs, or ask for something smaller."
+    return f"{error.filename or 'the system refused'}: {error.strerror or error}."
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """End by an exception, so that workers are stopped and half-written files removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def end(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    before = signal.signal(signal.SIGTERM, end)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @click.group(

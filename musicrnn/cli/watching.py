@@ -14,6 +14,8 @@ from musicrnn.cli.options import note
 from musicrnn.training.trainer import Point
 from musicrnn.training.watcher import Watcher
 
+_LOG_PAUSE_S = (2, 60)  # between lines on reading, which grow rarer as it goes on
+
 
 def clock(seconds: float) -> str:
     return f"{round(seconds) // 60}:{round(seconds) % 60:02}"
@@ -25,6 +27,7 @@ class Terminal(Watcher):
         self._bar: tuple[Progress, TaskID] | None = None
         self._start: tuple[float, float] | None = None  # the time and progress of the first step
         self._points = 0
+        self._began_s = self._logged_s = time.monotonic()
 
     def _show(self, what: str, share: float, details: str) -> None:
         if not self._console.is_terminal:
@@ -42,7 +45,13 @@ class Terminal(Watcher):
         self._bar = None
 
     def reading(self, done: int, total: int) -> None:
-        self._show("Reading", done / total, f"{done:,} of {total:,} files")
+        files, now_s = f"{done:,} of {total:,} files", time.monotonic()
+        self._show("Reading", done / total, files)
+        least_s, most_s = _LOG_PAUSE_S
+        pause_s = min(max((now_s - self._began_s) / 5, least_s), most_s)
+        if now_s - self._logged_s >= pause_s and not self._console.is_terminal:
+            self._logged_s = now_s
+            note(f"Reading: {files}")
 
     def read(self, report: Sequence[Row], seconds: float) -> None:
         self.close()

@@ -5,14 +5,15 @@ from __future__ import annotations
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from musicrnn.errors import MusicError
+from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.model import Model
 from musicrnn.nn.parameters import Array
 from musicrnn.training.checkpoint import checkpoint_path, save_checkpoint
@@ -61,7 +62,8 @@ def fit(
         if output:
             model.save(output)
             if run.progress == 1:
-                checkpoint_path(output).unlink(missing_ok=True)
+                with suppress(OSError):  # there is none, or a virus scanner is holding it
+                    checkpoint_path(output).unlink()
 
 
 def _train(model: Model, trainer: Trainer, output: Path | None, watcher: Watcher) -> None:
@@ -73,7 +75,10 @@ def _train(model: Model, trainer: Trainer, output: Path | None, watcher: Watcher
             if not run.curve:  # nothing has been scored yet, so the latest weights are the best
                 run.best_weights = run.weights.copy()
             _take_best(model, run)
-            save_checkpoint(checkpoint_path(output), model, run)
+            try:
+                save_checkpoint(checkpoint_path(output), model, run)
+            except MusicError as error:  # no reason to give up what is in memory
+                warnings.warn(f"a checkpoint was missed. {error}", MusicWarning, stacklevel=2)
 
     if model.info["base"] and not run.curve:
         trainer.check()  # so that the result is never worse than what it started from

@@ -28,6 +28,10 @@ from musicrnn.training.data_parallel import ProcessGroup
 
 _COMMON_ROWS = 3  # of the shared memory: the weights and two moments, before a gradient a member
 _LINE_FLOATS = 16  # in a cache line
+# Apple's Accelerate can be limited in no other way, and the rest would start threads for nothing.
+_ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 class WorkerLost(MusicError):
@@ -123,7 +127,7 @@ def _worker(rank: int, size: int, file: IO[bytes]) -> Iterator[_Pipe]:
         stdout=subprocess.PIPE,
         pass_fds=() if sys.platform == "win32" else (file.fileno(),),
         start_new_session=True,  # Ctrl-C is for the leader
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
     try:
         yield _Pipe(process.stdout, process.stdin)
@@ -141,10 +145,10 @@ def _work(rank: int, size: int, shared: str) -> None:
         descriptor = int(shared)
     leader = _Pipe(sys.stdin.buffer, sys.stdout.buffer)
     member = _Member(rank, size, mmap.mmap(descriptor, 0), [leader])
-    with threadpool_limits(1), suppress(WorkerLost):
+    with threadpool_limits(1), suppress(WorkerLost, MemoryError):  # the leader reports it
         while True:
             leader.send(member.obey(leader.receive()))
-    os._exit(0)  # the leader has gone, so what is left in the pipe cannot be flushed
+    os._exit(0)  # the leader may have gone, and then what is left in the pipe cannot be flushed
 
 
 if __name__ == "__main__":

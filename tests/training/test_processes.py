@@ -5,37 +5,24 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import children, has_ended, on_linux, wait_for
 from tunes import write_tunes
 
-from musicrnn import load_model, train
+from musicrnn import MusicError, MusicWarning, load_model, train
+from musicrnn.training import saving
+from musicrnn.training.watcher import Watcher
 
 pytestmark = pytest.mark.filterwarnings("ignore:only .* to learn from")
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds child processes in /proc")
 TINY = ["--from", "scratch", "--hidden", "16"]
 
 
 def command(folder, *options):
     output = str(folder / "m.safetensors")
     return [sys.executable, "-m", "musicrnn", "train", str(folder), "-o", output, *TINY, *options]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def has_ended(pid):
-    try:
-        return ") Z" in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return True
 
 
 @on_linux
@@ -49,8 +36,8 @@ def test_a_stopped_run_leaves_a_checkpoint_and_no_process(tmp_path, how):
     ) as leader:
         try:
             wait_for(checkpoint.exists)
-            stats = {path.parent.name: path for path in Path("/proc").glob("[0-9]*/status")}
-            [worker] = [int(pid) for pid, path in stats.items() if is_child(path, leader.pid)]
+            [worker] = children(leader.pid)
+            assert b"VECLIB_MAXIMUM_THREADS=1" in Path(f"/proc/{worker}/environ").read_bytes()
             victim = worker if how == "kill a worker" else leader.pid
             os.kill(victim, signal.SIGINT if how == "ctrl-c" else signal.SIGKILL)
             out, err = leader.communicate(timeout=120)
@@ -63,11 +50,30 @@ def test_a_stopped_run_leaves_a_checkpoint_and_no_process(tmp_path, how):
     assert not load_model(checkpoint).info["is_finished"]
 
 
-def is_child(status, parent):
-    try:
-        return f"PPid:\t{parent}\n" in status.read_text()
-    except OSError:
-        return False
+def test_a_log_that_nobody_reads_does_not_cost_the_model(tmp_path):
+    write_tunes(tmp_path, range(3))
+    call = command(tmp_path, "--epochs", "2")
+    with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
+        run.stdout.close()
+    assert run.returncode == 0 and load_model(tmp_path / "m.safetensors").info["is_finished"]
+
+
+def test_a_checkpoint_that_cannot_be_saved_does_not_end_training(tmp_path, monkeypatch):
+    class Patient(Watcher):
+        def training(self, progress, curve):
+            self.should_stop = len(refused) == 2
+
+    def refuse(path, *_):
+        refused.append(path)
+        raise MusicError(f"{path}: cannot be written.")
+
+    refused, output = [], tmp_path / "m.safetensors"
+    write_tunes(tmp_path, range(3))
+    monkeypatch.setattr(saving, "save_checkpoint", refuse)
+    monkeypatch.setattr(saving, "CHECKPOINT_EVERY_S", 0)
+    with pytest.warns(MusicWarning, match="checkpoint was missed"):
+        train(tmp_path, output=output, hidden=8, epochs=99999, workers=1, watcher=Patient())
+    assert len(refused) == 3 and load_model(output).info["curve"]
 
 
 def test_workers_start_from_a_script_without_a_main_guard(tmp_path):
