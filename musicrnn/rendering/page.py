@@ -41,7 +41,7 @@ def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
         )
     takes = [_take(music, soundfont) for music in musics]
     titles = {take["title"] for take in takes}
-    scripts = "\n".join(_static(name) for name in ("lights.js", "roll.js", "page.js"))
+    scripts = "\n".join(_static(name) for name in ("keys.js", "lights.js", "roll.js", "page.js"))
     return Template(_static("page.html")).substitute(
         title=html.escape(titles.pop() if len(titles) == 1 else f"{len(takes)} takes"),
         style=_static("music.css") + _static("page.css"),

@@ -1,4 +1,5 @@
 // The page that `musicrnn render -o x.html` writes: one take at a time, with its player.
+import { onSpaceBar } from "./keys.js";
 import { Lights, Timeline } from "./lights.js";
 import { Roll, partClass } from "./roll.js";
 
@@ -102,10 +103,6 @@ $("score").onclick = (event) => {
   const note = event.target.closest("[data-on]");
   if (note) seekTo(Number(note.dataset.on));
 };
-addEventListener("keydown", (event) => {
-  if (event.key !== " " || event.target.matches("button, [type=checkbox]")) return;
-  event.preventDefault();
-  toggle();
-});
+onSpaceBar(toggle);
 phone.onchange = showScore;
 showTake(0);
