@@ -26,6 +26,7 @@ from musicrnn.rendering.writing import write
 from musicrnn.requests.understanding import understand
 from musicrnn.studio.models import model_option
 from musicrnn.studio.store import Take, TakeStore, Version, claim_folder
+from musicrnn.studio.wording import rework_label
 
 DEFAULT_TAKES, MAX_TAKES = 3, 8
 _MORE_BARS = 8
@@ -53,6 +54,7 @@ class TakeEditor:
             checked["model"] = model_option(self.folder, options["model"])
         with warnings.catch_warnings(action="ignore", category=MusicWarning):
             added = with_request(request, checked)[1]
+        added = {name: value for name, value in added.items() if name not in options}
         meant, options = understand(request), options | added
         used = {name: value for name, value in meant.options.items() if options.get(name) == value}
         overruled = {name: value for name, value in meant.options.items() if name not in used}
@@ -79,8 +81,7 @@ class TakeEditor:
     def open_file(self, name: str, data: bytes) -> Take:
         """Make a take of the user's own music."""
         name = printable(PureWindowsPath(name).name)  # which knows both kinds of slash
-        self.store.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.store.folder) as scratch:
+        with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, f"upload{music_suffix(name)}")
             path.write_bytes(data)
             try:
@@ -96,10 +97,7 @@ class TakeEditor:
     def rework(self, take: Take, options: Options) -> Take:
         path, options = self.store.path(take, take.version), self._settled(take, options)
         command = command_line("rework", options, path)
-        label = "Varied" if options.keys() & {"vary", "keep"} else "Re-composed"
-        if bars := options.get("bars"):
-            label += f" bar{'s' * (not bars.isdecimal())} {bars}"
-        return self._add(take, rework(path, **options), label, command)
+        return self._add(take, rework(path, **options), rework_label(options), command)
 
     def extend(self, take: Take, options: Options) -> Take:
         """Continue a take by `bars` more."""

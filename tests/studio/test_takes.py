@@ -182,4 +182,4 @@ def test_bad_options_are_named_and_leave_no_take(client, options, cause):
 def test_unreadable_upload_is_named_and_leaves_nothing(client, folder):
     response = upload(client, b"not music", "notes.mid")
     assert response.status_code == 400 and response.json["error"].startswith("notes.mid: ")
-    assert list((folder / "studio/takes").iterdir()) == []
+    assert list(folder.rglob("*")) == []
