@@ -5,7 +5,7 @@ from __future__ import annotations
 import mimetypes
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from musicrnn.parsing.instruments import EVERYDAY_NAMES, INSTRUMENTS
 from musicrnn.parsing.theory import SCALES
 from musicrnn.rendering.page import STATIC
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
-from musicrnn.studio import fields, guards, views
+from musicrnn.studio import fields, guards, views, wording
 from musicrnn.studio.editing import MAX_TAKES, TakeEditor
 from musicrnn.studio.models import list_styles
 from musicrnn.studio.runs import Runs
@@ -32,6 +32,7 @@ Json = dict[str, Any]
 
 routes = Blueprint("studio", __name__, static_folder=STATIC, static_url_path="/static/listening")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_NOT_ON_THE_PAGE = {"top_p", "max_copy"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def create_app(folder: Path) -> Flask:
     app = Flask(__name__)
     app.extensions["studio"] = Studio(TakeEditor(folder), Runs(folder))
     app.register_blueprint(routes)
-    guards.guard(app)
+    guards.guard(app, _reworded)
     return app
 
 
@@ -67,8 +68,29 @@ def _working() -> Iterator[list[warnings.WarningMessage]]:
         yield caught
 
 
+def _reworded(text: str) -> str:
+    """Leave in a message only what the caller of this route can act on."""
+    offered = {
+        "studio.compose": fields.COMPOSE,
+        "studio.rework": fields.REWORK,
+        "studio.extend": fields.CONTINUE,
+        "studio.train": fields.TRAIN,
+    }.get(request.endpoint or "", {})
+    text = wording.without_paths(text, _studio().editor.folder)
+    return wording.without_other_options(text, offered.keys() - _NOT_ON_THE_PAGE)
+
+
+def _edit(number: int, known: fields.Fields, change: Callable[[Take, Json], Take]) -> Json:
+    """Change the version that is named, since another tab may have moved the current one."""
+    options = fields.read_fields(request.json, {**known, "version": int})
+    with _working() as caught:
+        take = _studio().editor.store.take(number)
+        take = replace(take, version=options.pop("version", take.version))
+        return _made([change(take, options)], caught)
+
+
 def _made(takes: list[Take], caught: list[warnings.WarningMessage]) -> Json:
-    texts = dict.fromkeys(str(w.message) for w in caught if w.category is MusicWarning)
+    texts = dict.fromkeys(_reworded(str(w.message)) for w in caught if w.category is MusicWarning)
     return {"takes": [asdict(take) for take in takes], "warnings": list(texts)}
 
 
@@ -93,7 +115,8 @@ def models() -> Json:
 
 @routes.get("/api/takes")
 def takes() -> Json:
-    return {"takes": [asdict(take) for take in _studio().editor.store.takes()]}
+    discarded = request.args.get("discarded") == "true"
+    return {"takes": [asdict(take) for take in _studio().editor.store.takes(discarded=discarded)]}
 
 
 @routes.post("/api/compose")
@@ -114,16 +137,12 @@ def upload() -> Json:
 
 @routes.post("/api/takes/<int:number>/rework")
 def rework(number: int) -> Json:
-    editor, options = _studio().editor, fields.read_fields(request.json, fields.REWORK)
-    with _working() as caught:
-        return _made([editor.rework(editor.store.take(number), options)], caught)
+    return _edit(number, fields.REWORK, _studio().editor.rework)
 
 
 @routes.post("/api/takes/<int:number>/continue")
 def extend(number: int) -> Json:
-    editor, options = _studio().editor, fields.read_fields(request.json, fields.CONTINUE)
-    with _working() as caught:
-        return _made([editor.extend(editor.store.take(number), options)], caught)
+    return _edit(number, fields.CONTINUE, _studio().editor.extend)
 
 
 @routes.patch("/api/takes/<int:number>")
@@ -189,5 +208,6 @@ def stop() -> Json:
 
 @routes.post("/api/training/resume")
 def resume() -> Json:
-    _studio().runs.resume()
+    sent = request.get_json(silent=True) or {}  # the body may be left out
+    _studio().runs.resume(**fields.read_fields(sent, {"model": str}))
     return training()

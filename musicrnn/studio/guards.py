@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from flask import Flask, Response, abort, current_app, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
@@ -28,11 +29,17 @@ _HEADERS = {
 }
 
 
-def guard(app: Flask) -> None:
+def guard(app: Flask, reword: Callable[[str], str]) -> None:
+    """`reword` is given each failure's message."""
+
+    def answer(error: Exception) -> tuple[dict[str, str], int]:
+        text, status = _explain(error)
+        return {"error": reword(text)}, status
+
     app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, MAX_FORM_PARTS=MAX_FILES + 10)
     app.before_request(_admit)
     app.after_request(_with_headers)
-    app.register_error_handler(Exception, _explain)
+    app.register_error_handler(Exception, answer)
 
 
 def _admit() -> None:
@@ -53,16 +60,18 @@ def _with_headers(response: Response) -> Response:
     return response
 
 
-def _explain(error: Exception) -> tuple[dict[str, str], int]:
+def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, MusicError):
-        return {"error": str(error)}, 404 if isinstance(error, Missing) else 400
+        return str(error), 404 if isinstance(error, Missing) else 400
     if isinstance(error, RequestEntityTooLarge):
         limit = f"{MAX_UPLOAD_BYTES / 1e6:g} MB in {MAX_FILES:,} files"
-        return {"error": f"Too much at once: the limit is {limit}. Send less."}, 413
+        return f"Too much at once: the limit is {limit}. Send less.", 413
     if isinstance(error, HTTPException):
-        return {"error": error.description or error.name}, error.code or 500
+        return error.description or error.name, error.code or 500
     if isinstance(error, OSError):
         place = error.filename or "The studio's folder"
-        return {"error": f"{place}: {error.strerror}. Check that it can be written."}, 500
+        return f"{place}: {error.strerror}. Check that it can be written.", 500
+    if isinstance(error, MemoryError):
+        return "The studio ran out of memory. Close other programs, or ask for less.", 500
     current_app.logger.error("The studio failed", exc_info=error)
-    return {"error": f"The studio failed ({error!r}). Please report this."}, 500
+    return f"The studio failed ({error!r}). Please report this.", 500

@@ -8,27 +8,28 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from musicrnn.errors import OptionError
-from musicrnn.files import output_paths, write_bytes
+from musicrnn.files import check_writable, output_paths, write_bytes
 from musicrnn.nn.storage import SUFFIX
 from musicrnn.parsing.choices import check_number, choose
 from musicrnn.rendering.music import printable
 from musicrnn.studio.editing import music_suffix
 from musicrnn.studio.store import claim_folder, numbered_folders
+from musicrnn.training import checkpoint
 
 MAX_MINUTES = 600
 _NAME_CHARACTERS = 40
+_JOINERS = "_\u200c\u200d"  # the last two are part of the spelling in Persian and Indian scripts
 _LOG = "log.jsonl"
 
 
@@ -57,10 +58,9 @@ class Runs:
         texture = choose(texture, ("melody", "full"), "--texture", "a texture")
         if minutes is not None:
             check_number("minutes", minutes, 0.01, MAX_MINUTES)
-        words = re.findall(r"\w+", unicodedata.normalize("NFC", name)[:_NAME_CHARACTERS])
         with self._lock:
             self._check_idle()
-            [model] = output_paths(self.folder, "-".join(words) or "my-style", [SUFFIX])
+            [model] = output_paths(self.folder, _file_stem(name) or "my-style", [SUFFIX])
             run = self._runs / str(claim_folder(self._runs))
             files = {}
             for number, (given, stream) in enumerate(uploads, 1):
@@ -72,13 +72,18 @@ class Runs:
             write_bytes(run / "run.json", json.dumps(plan).encode())
             self._launch(run, model.name)
 
-    def resume(self) -> None:
+    def resume(self, model: str | None = None) -> None:
+        """Go on with the run that makes `model`, or else with the latest that can go on."""
         with self._lock:
             self._check_idle()
-            run, status = self._latest(), self.status()
-            if not run or status["state"] != "stopped":
+            runs = self._resumable(self.status())
+            if (model := model or next(iter(runs), "")) not in runs:
                 raise OptionError("There is no stopped run to go on with. Start a new one.")
-            self._launch(run, status["model"])
+            output, run = self.folder / model, runs[model]
+            check_writable(output, force=checkpoint.checkpoint_path(output).exists())
+            if run != next(self._latest_first()):  # the highest number is the one that is shown
+                run = run.rename(self._runs / str(max(numbered_folders(self._runs)) + 1))
+            self._launch(run, model)
 
     def stop(self) -> None:
         """Ask the trainer to save and end, by closing its input, as the studio's own end would."""
@@ -93,7 +98,7 @@ class Runs:
         """Return the lines of the latest log, each laid over those before it."""
         is_running = self.is_running  # before reading, or the last line might be missed
         status: dict[str, Any] = {"state": "idle"}
-        run = self._latest()
+        run = next(self._latest_first(), None)
         for line in (run / _LOG).read_bytes().splitlines() if run else ():
             with suppress(ValueError, TypeError):  # a line that is still being written
                 status |= json.loads(line)
@@ -103,11 +108,28 @@ class Runs:
             status["state"] = "training"
         elif not is_running and status["state"] in ("reading", "training"):
             status["state"] = "stopped"
-        return status
+        return status | {"resumable": [*self._resumable(status)]} if run else status
 
-    def _latest(self) -> Path | None:
+    def _resumable(self, status: dict[str, Any]) -> dict[str, Path]:
+        """Return each run that can go on, by its model's name, the latest first."""
+        models = {
+            path.name.removesuffix(checkpoint.SUFFIX) + SUFFIX
+            for path in self.folder.glob(f"*{checkpoint.SUFFIX}")
+        }
+        if status["state"] == "stopped":  # even before its first checkpoint
+            models.add(status["model"])
+        elif status["state"] != "failed":
+            models.discard(status.get("model", ""))
+        runs: dict[str, Path] = {}
+        for run in self._latest_first() if models else ():
+            with suppress(OSError, ValueError, KeyError):
+                if (model := json.loads((run / "run.json").read_bytes())["model"]) in models:
+                    runs.setdefault(model, run)
+        return runs
+
+    def _latest_first(self) -> Iterator[Path]:
         runs = (self._runs / str(number) for number in reversed(numbered_folders(self._runs)))
-        return next((run for run in runs if (run / _LOG).is_file()), None)
+        return (run for run in runs if (run / _LOG).is_file())
 
     def _check_idle(self) -> None:
         if self.is_running:
@@ -116,7 +138,7 @@ class Runs:
     def _launch(self, run: Path, model: str) -> None:
         self.stop()  # closes the pipe of the run before
         with (run / _LOG).open("a", encoding="utf-8") as log:
-            first = {"state": "reading", "model": model, "outcome": None}
+            first = {"state": "reading", "model": model, "outcome": None, "read": None}
             print("\n" + json.dumps(first), file=log, flush=True)
             # In a group of its own, Ctrl-C reaches it only through `stop`, never while it saves.
             self._process = subprocess.Popen(
@@ -127,3 +149,10 @@ class Runs:
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
+
+
+def _file_stem(name: str) -> str:
+    """Join a name's words with hyphens. A word keeps its marks: Hindi's vowels are among them."""
+    signs = unicodedata.normalize("NFC", name)[:_NAME_CHARACTERS]
+    kept = (s if unicodedata.category(s)[0] in "LMN" or s in _JOINERS else " " for s in signs)
+    return "-".join("".join(kept).split())

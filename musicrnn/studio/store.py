@@ -43,13 +43,13 @@ class TakeStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def takes(self) -> list[Take]:
-        """Return those that are not discarded, the newest first."""
+    def takes(self, *, discarded: bool = False) -> list[Take]:
+        """Return those on the list, or those discarded from it, the newest first."""
         takes = []
         for number in reversed(numbered_folders(self.folder)):
             with suppress(Missing):
                 takes.append(self.take(number))
-        return [take for take in takes if not take.discarded]
+        return [take for take in takes if take.discarded == discarded]
 
     def take(self, number: int) -> Take:
         try:

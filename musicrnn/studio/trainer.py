@@ -15,6 +15,7 @@ from typing import Any
 from musicrnn.analysis.survey import Row
 from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.model import Model
+from musicrnn.studio import fields, wording
 from musicrnn.training.checkpoint import checkpoint_path
 from musicrnn.training.evaluation import verdict
 from musicrnn.training.train import train
@@ -29,9 +30,9 @@ class _Stopped(Exception):
 
 
 class Reporter(Watcher):
-    def __init__(self, names: Mapping[str, str]) -> None:
+    def __init__(self, names: Mapping[str, str], texture: str, folder: Path) -> None:
         """`names` gives the user's name for each path."""
-        self._names = names
+        self._names, self._texture, self._folder = names, texture, folder
         self._remarks: list[str] = []
         self._due_s = 0.0
         self._points = 0
@@ -44,12 +45,12 @@ class Reporter(Watcher):
 
     def read(self, report: Sequence[Row], seconds: float) -> None:
         labels = {row.label: row.label.replace(row.path, self._names[row.path]) for row in report}
-        _tell(report=[_described(row, labels) for row in report])
+        _tell(report=[self._described(row, labels) for row in report])
         if all(row.status == "skipped" for row in report):
             raise MusicError("No file could be used. The report says why.")
 
     def say(self, text: str) -> None:
-        self._remarks.append(text)
+        self._remarks.append(self.reworded(text))
         _tell(remarks=self._remarks)
 
     def training(self, progress: float, curve: Sequence[Point]) -> None:
@@ -59,22 +60,26 @@ class Reporter(Watcher):
         if self._is_due():
             _tell(state="training", progress=round(progress, 4))
 
+    def reworded(self, text: str) -> str:
+        text = wording.without_paths(text, self._folder)
+        return wording.without_other_options(text, fields.TRAIN)
+
+    def _described(self, row: Row, labels: Mapping[str, str]) -> dict[str, str]:
+        if row.status == "used":
+            number, _, name = (row.part or "").partition(" ")
+            source = "every part" if self._texture == "full" else f"melody of part {number}, {name}"
+            heard = f"{row.key}, {row.meter}, {row.bars} bars"
+            about = "; ".join((heard, *[source] * row.is_polyphonic, *row.mended, *row.warnings))
+        else:
+            about = row.reason or ""
+        original = labels.get(about.removeprefix("same as "))
+        about = f"same as {original}" if original else self.reworded(about)
+        return {"file": labels[row.label], "status": row.status, "about": about}
+
     def _is_due(self) -> bool:
         if is_due := time.monotonic() >= self._due_s:
             self._due_s = time.monotonic() + _EVERY_S
         return is_due
-
-
-def _described(row: Row, labels: Mapping[str, str]) -> dict[str, str]:
-    if row.status == "used":
-        heard = f"{row.key}, {row.meter}, {row.bars} bars"
-        about = "; ".join(
-            (heard, *[f"from {row.part}"] * row.is_polyphonic, *row.mended, *row.warnings)
-        )
-    else:
-        original = labels.get((row.reason or "").removeprefix("same as "))
-        about = f"same as {original}" if original else row.reason or ""
-    return {"file": labels[row.label], "status": row.status, "about": about}
 
 
 def _tell(**news: Any) -> None:
@@ -109,7 +114,7 @@ def _stop_when_input_ends(watcher: Watcher) -> None:
 def main(run: Path, folder: Path) -> None:
     plan = json.loads((run / "run.json").read_bytes())
     names = {str(run / stored): given for stored, given in plan["files"].items()}
-    reporter, output = Reporter(names), folder / plan["model"]
+    reporter, output = Reporter(names, plan["texture"], folder), folder / plan["model"]
     _stop_when_input_ends(reporter)
     warnings.simplefilter("ignore")
     warnings.simplefilter("default", MusicWarning)
@@ -121,13 +126,18 @@ def main(run: Path, folder: Path) -> None:
             texture=plan["texture"],
             minutes=plan["minutes"],
             resume=checkpoint_path(output).exists(),
+            force=True,  # the studio has checked the name, and it is the studio that reserves it
             watcher=reporter,
         )
         _tell_outcome(model)
     except _Stopped:
-        _tell(state="stopped")
+        new = " new" * checkpoint_path(output).exists()
+        outcome = f"Stopped while the files were being read, so nothing{new} was learned or saved."
+        _tell(state="stopped", outcome=outcome)
     except MusicError as error:
-        _tell(state="failed", outcome=str(error))
+        _tell(state="failed", outcome=reporter.reworded(str(error)))
+    except MemoryError:
+        _tell(state="failed", outcome="Training ran out of memory. Close other programs.")
     except Exception as error:
         _tell(state="failed", outcome=f"Training failed ({error!r}). Please report this.")
         raise

@@ -42,7 +42,7 @@ export class BarSelection {
     this.shade.setAttribute("x", this.roll.x(start));
     this.shade.setAttribute("width", this.roll.x(end - start));
     const bars = first === last ? `bar ${first}` : `bars ${first}–${last}`;
-    const how = TOUCH.matches ? "Tap a first and a last bar to redo them" : "Drag across bars to redo them";
+    const how = TOUCH.matches ? "Tap a first and a last bar to change them" : "Drag across bars to change them";
     const clear = Object.assign(document.createElement("button"), { className: "link", textContent: "Clear" });
     clear.onclick = () => this.select(null);
     $("selection").replaceChildren(...(this.range ? [`Selected ${bars} `, clear] : [how]));

@@ -1,7 +1,7 @@
 // The form that asks for new takes. It remembers its fields across a reload.
-import { $, api, attempt, filled, inWordsOf, labelOf, make } from "./dom.js";
+import { $, api, attempt, filled, inWordsOf, labelOf, make, notice } from "./dom.js";
 import { pickStyle, pickedStyle } from "./styles.js";
-import { addTakes, showPending } from "./takes.js";
+import { addTakes, isOneColumn, showPending } from "./takes.js";
 
 const form = $("compose-form");
 
@@ -27,14 +27,25 @@ function showReading(reading) {
   );
 }
 
+/** In one column the page moves on to the takes, so what went otherwise than asked is said above them. */
+function remarksOn({ request, warnings }) {
+  const overruled = Object.entries(request?.overruled ?? {}).map((entry) => make("span", {}, ...setting(entry)).textContent);
+  return [
+    ...(overruled.length ? [`Your controls overrule ${overruled.join(", ")}.`] : []),
+    ...(request?.unused.length ? [`Could not use “${request.unused.join("”, “")}”.`] : []),
+    ...warnings.map((text) => inWordsOf(form)(text)),
+  ].map((text) => notice("caution", text));
+}
+
 async function compose() {
   const options = filled(form);
   showPending(Number(options.count ?? 3));
   try {
     const result = await api("/api/compose", options);
     showReading(result.request);
+    $("takes-notices").replaceChildren(...(isOneColumn() ? remarksOn(result) : []));
     addTakes(result.takes);
-    return result;
+    if (!isOneColumn()) return result;
   } finally {
     showPending(0);
   }
@@ -57,6 +68,12 @@ function fill(values) {
   pickStyle(values.model);
   showReading(null);
   $("compose-notices").replaceChildren();
+  remember();
+}
+
+/** Picks a style as a click on it would. */
+export function composeWith(id) {
+  pickStyle(id);
   remember();
 }
 

@@ -23,12 +23,26 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 export async function api(path, body, method = body ? "POST" : "GET") {
   const isJson = body && !(body instanceof FormData);
   const json = isJson && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(path, { method, body, ...json }).catch(() => {
-    throw new Error("The studio does not answer. Start it again with: musicrnn studio");
+  const response = await fetch(path, { method, body, ...json }).catch(async () => {
+    throw new Error(await whyNotSent(body));
   });
   const result = await response.json();
   if (!response.ok) throw new Error(result.error);
   return result;
+}
+
+/** A browser refuses to read a file that has changed since it was chosen. */
+export const isReadable = (file) => file.arrayBuffer().then(() => true, () => false);
+
+/** An upload that cannot be read fails just as if the studio were not there. */
+async function whyNotSent(body) {
+  const stale = [];
+  for (const value of body instanceof FormData ? body.values() : []) {
+    if (value instanceof File && !(await isReadable(value))) stale.push(`“${value.name}”`);
+  }
+  if (!stale.length) return "The studio does not answer. Start it again with: musicrnn studio";
+  const [names, them] = stale.length > 1 ? [`${stale[0]} and ${counted(stale.length - 1, "other")}`, "them"] : [stale[0], "it"];
+  return `${names} cannot be read: changed or moved since you chose ${them}. Choose ${them} again.`;
 }
 
 /** Waits until the studio has made a file, and throws its reason if it cannot. */
@@ -68,18 +82,43 @@ export function filled(form) {
   return Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
 }
 
+/** Spells each option that a message names as `names` has it, or else as plain words. */
+export function optionsInWords(text, names = {}) {
+  return text
+    .replace("add --texture full", "choose Every part")
+    .replace(/"[^"]*"|(?<![^\s(])(?:--([a-z][a-z_-]*)|-([mn])\b)/g, (quoted, long, short) => {
+      const name = long?.replaceAll("-", "_") ?? { m: "model", n: "count" }[short];
+      return name ? (names[name] ?? { model: "Style" }[name] ?? name.replaceAll("_", " ")) : quoted;
+    });
+}
+
 /** Puts a form's labels in place of the options that a message names, and marks the fields at fault. */
 export function inWordsOf(form) {
-  return (text, isError) =>
-    text.replace(/(?<!\S)-m\b/g, "Style").replace(/(?<!\S)--([a-z_-]+)/g, (option, name) => {
-      const input = form.elements[name.replaceAll("-", "_")];
-      if (!labelOf(input)) return option;
-      if (isError && (input.value || input.validity.badInput) && (input.type !== "checkbox" || input.checked)) {
-        input.setAttribute("aria-invalid", true);
-        input.closest("details")?.setAttribute("open", "");
-      }
-      return labelOf(input);
-    });
+  return (text, isError) => {
+    const inputs = [...form.querySelectorAll("[name]:not([type=radio])")];
+    for (const input of isError ? inputs : []) {
+      const isSet = input.type === "checkbox" ? input.checked : input.value || input.validity.badInput;
+      if (!isSet || !new RegExp(`--(no-)?${input.name.replace("_", "[_-]")}\\b`).test(text)) continue;
+      input.setAttribute("aria-invalid", true);
+      input.closest("details")?.setAttribute("open", "");
+    }
+    return optionsInWords(text, Object.fromEntries(inputs.map((input) => [input.name, labelOf(input)])));
+  };
+}
+
+/** Makes a list of buttons one stop for Tab, within which the arrow keys, Home and End move. */
+export function oneTabStop(list) {
+  const buttons = () => [...list.querySelectorAll("button")];
+  list.addEventListener("focusin", ({ target }) => {
+    for (const button of buttons()) button.tabIndex = button === target ? 0 : -1;
+  });
+  list.onkeydown = (event) => {
+    const all = buttons();
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    all[Math.max(0, Math.min(all.length - 1, all.indexOf(event.target) + step))]?.focus();
+  };
 }
 
 /** Lets files be dropped on an element. */

@@ -1,6 +1,7 @@
 // The studio's page: two views, Compose and Train, chosen by the address's fragment.
 import { startComposing } from "./compose.js";
 import { $, attempt } from "./dom.js";
+import "./edits.js";
 import { loadStyles } from "./styles.js";
 import { loadTakes } from "./takes.js";
 import { watchTraining } from "./train.js";

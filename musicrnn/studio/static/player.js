@@ -1,5 +1,6 @@
 // The sound of the take on the stage, and its transport.
 import { $, attempt, prepare } from "./dom.js";
+import { onSpaceBar } from "./listening/keys.js";
 
 const audio = $("audio");
 let onTime = () => {};
@@ -27,15 +28,21 @@ export function load(url, loop, listener) {
   update();
 }
 
+export function unload() {
+  onTime = () => {};
+  audio.removeAttribute("src");
+  audio.load();
+  update();
+}
+
 export const isPlaying = () => !audio.paused;
-export const pause = () => audio.pause();
 export const seek = (seconds) => (audio.currentTime = seconds);
 // A start can be cut short by a pause or another take. A real fault comes as an error event.
-export const play = () => audio.play().catch(update);
-export const togglePlay = () => (audio.paused ? play() : pause());
+export const play = () => audio.src && audio.play().catch(update);
+export const togglePlay = () => (audio.paused ? play() : audio.pause());
 
 async function explainSilence() {
-  pause();
+  audio.pause();
   await prepare(audio.src);
   throw new Error("This browser cannot play the sound. Download it below.");
 }
@@ -43,5 +50,6 @@ async function explainSilence() {
 for (const event of ["play", "pause", "seeking", "durationchange", "ended"]) audio.addEventListener(event, update);
 audio.onerror = () => attempt(null, $("edit-notices"), explainSilence);
 $("play").onclick = togglePlay;
+onSpaceBar(togglePlay);
 $("seek").oninput = () => seek($("seek").value);
 $("repeat").onchange = () => (audio.loop = $("repeat").checked);

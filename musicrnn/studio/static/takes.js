@@ -1,14 +1,19 @@
-// The row of takes, and what can be done to the chosen one.
-import { $, acceptDrops, api, attempt, make, notice, prepare, shape } from "./dom.js";
+// The row of takes, the list of discarded ones, and which take is chosen.
+import { $, acceptDrops, api, attempt, make, oneTabStop, prepare, shape } from "./dom.js";
+import { versionOf } from "./history.js";
 import { togglePlay } from "./player.js";
-import { chosenBars, showOnStage, soundUrl } from "./stage.js";
+import { showOnStage, soundUrl } from "./stage.js";
 import { findStyle, pickedStyle } from "./styles.js";
 
-let takes = [];
+let takes = []; // the newest first, with the discarded ones
 let chosen = null;
 let pending = 0;
 
-const versionOf = (take) => take.versions[take.version - 1];
+export const chosenTake = () => chosen;
+export const findTake = (id) => takes.find((take) => take.id === id);
+/** On a narrow screen the takes stand under the form, a scroll away. */
+export const isOneColumn = () => $("desk").offsetLeft === $("compose-form").offsetLeft;
+const listed = () => takes.filter((take) => !take.discarded && (take.starred || !$("only-kept").checked));
 
 function sketch(notes) {
   const pitches = notes.map((note) => note[2]);
@@ -26,7 +31,7 @@ function card(take) {
   const star = take.starred ? [make("span", { className: "kept", role: "img", ariaLabel: "kept" }, "★ ")] : [];
   const button = make(
     "button",
-    { className: "take", id: `take-${take.id}`, ariaPressed: take === chosen },
+    { className: "take", id: `take-${take.id}`, ariaPressed: take === chosen, tabIndex: -1 },
     sketch(notes),
     make("strong", {}, ...star, take.title),
     make("small", {}, facts.slice(0, 2).join(" · ")),
@@ -35,13 +40,26 @@ function card(take) {
   return make("li", {}, button);
 }
 
+function discardedRow(take) {
+  const back = make("button", { className: "link", ariaLabel: `Bring back ${take.title}`, tabIndex: -1 }, "Bring back");
+  back.onclick = (event) => event.detail < 2 && bringBack(take);
+  const about = make("small", { className: "hint" }, versionOf(take).facts.slice(0, 3).join(" · "));
+  return make("li", {}, make("span", {}, `${take.starred ? "★ " : ""}${take.title} `, about), back);
+}
+
 function showList() {
   const focused = $("takes").contains(document.activeElement) && document.activeElement.id;
-  const shown = takes.filter((take) => take.starred || !$("only-kept").checked);
   const waiting = Array.from({ length: pending }, () => make("li", { className: "take pending" }, "Composing…"));
-  $("takes").replaceChildren(...waiting, ...shown.map(card));
-  $("empty").hidden = takes.length > 0;
-  $("kept-filter").hidden = !takes.some((take) => take.starred) && !$("only-kept").checked;
+  const discarded = takes.filter((take) => take.discarded);
+  $("takes").replaceChildren(...waiting, ...listed().map(card));
+  $("discarded").replaceChildren(...discarded.map(discardedRow));
+  for (const first of [$(`take-${chosen?.id}`) ?? $("takes").querySelector("button"), $("discarded").querySelector("button")]) {
+    if (first) first.tabIndex = 0;
+  }
+  $("bin").hidden = !discarded.length;
+  $("bin").firstElementChild.textContent = `Discarded takes (${discarded.length})`;
+  $("empty").hidden = takes.length > discarded.length;
+  $("kept-filter").hidden = !listed().some((take) => take.starred) && !$("only-kept").checked;
   if (focused) $(focused)?.focus();
 }
 
@@ -58,9 +76,21 @@ function choose(take, playing) {
   showOnStage(take, playing);
 }
 
+function merge(fresh) {
+  const byId = new Map([...takes, ...fresh].map((take) => [take.id, take]));
+  takes = [...byId.values()].sort((a, b) => b.id - a.id);
+}
+
+/** Shows a take as it now is. By then, the user may have chosen another. */
+export function updateTake(take, playing) {
+  merge([take]);
+  if (take.id !== chosen?.id) showList();
+  else choose(take.discarded ? (listed().find(({ id }) => id < take.id) ?? listed().at(-1)) : take, playing);
+}
+
 export async function loadTakes() {
-  takes = (await api("/api/takes")).takes;
-  choose(takes.find((take) => String(take.id) === sessionStorage.take) ?? takes[0]);
+  merge((await Promise.all(["", "?discarded=true"].map((query) => api(`/api/takes${query}`)))).flatMap((a) => a.takes));
+  choose(listed().find((take) => String(take.id) === sessionStorage.take) ?? listed()[0]);
 }
 
 export function showPending(count) {
@@ -75,73 +105,34 @@ async function readyToCompare(others) {
 }
 
 export function addTakes(fresh) {
-  takes = [...fresh, ...takes].sort((a, b) => b.id - a.id);
+  merge(fresh);
   $("only-kept").checked = false;
   choose(fresh.at(-1), { play: true });
-  if ($("desk").offsetLeft === $("compose-form").offsetLeft) $("desk").scrollIntoView(); // one column
+  if (isOneColumn()) $("desk").scrollIntoView();
   $("audio").addEventListener("loadeddata", () => readyToCompare(fresh.slice(0, -1).reverse()), { once: true });
 }
 
-/** Sends a change to the chosen take. By the time it is made, the user may have chosen another. */
-function change(button, route, body, playing) {
-  if (!chosen || $("edits").querySelector("[aria-busy]")) return;
-  attempt(button, $("edit-notices"), async () => {
-    const result = await api(`/api/takes/${chosen.id}${route}`, body, route ? "POST" : "PATCH");
-    const [changed] = result.takes;
-    takes = takes.map((take) => (take.id === changed.id ? changed : take));
-    if (chosen?.id === changed.id) choose(changed, playing);
-    else showList();
-    return result;
-  }, (text) => text.replace(/--(bars|vary|keep)\b/g, "$1"));
-}
-
-function edit(button, route, options, from) {
-  change(button, route, { ...options, model: $("edit-style").value }, { play: true, from });
-}
-
-function discard(take) {
-  const mark = (discarded) => api(`/api/takes/${take.id}`, { discarded }, "PATCH");
-  const restore = make("button", { className: "link" }, "Bring it back");
-  restore.onclick = () => attempt(null, $("takes-notices"), async () => addTakes((await mark(false)).takes));
-  attempt($("discard"), $("takes-notices"), async () => {
-    await mark(true);
-    const place = takes.findIndex(({ id }) => id === take.id);
-    takes.splice(place, 1);
-    choose(takes[place] ?? takes.at(-1));
-    $("takes-notices").append(notice("news", `Discarded ${take.title}. `, restore));
+export function bringBack({ id }) {
+  attempt(null, $("takes-notices"), async () => {
+    addTakes((await api(`/api/takes/${id}`, { discarded: false }, "PATCH")).takes);
   });
 }
 
-function open(file) {
+async function open(file) {
   if (!file) return;
   const body = new FormData();
   body.append("file", file);
-  attempt($("open"), $("takes-notices"), async () => {
+  const send = async () => {
     const result = await api("/api/takes", body);
     addTakes(result.takes);
     return result;
-  }).then(() => ($("open-file").value = ""));
+  };
+  await attempt($("open"), $("takes-notices"), send);
+  $("open-file").value = "";
 }
 
-$("recompose").onclick = () => {
-  if (chosenBars()) return edit($("recompose"), "/rework", { bars: chosenBars() }, "selection");
-  $("edit-notices").replaceChildren(notice("news", "First select some bars on the roll, or type their numbers."));
-};
-$("vary").onclick = () =>
-  edit($("vary"), "/rework", { ...$("variation").selectedOptions[0].dataset, bars: chosenBars() }, "selection");
-$("continue").onclick = () => edit($("continue"), "/continue", { bars: $("more-bars").value }, "end");
-$("undo").onclick = () => change($("undo"), "", { version: versionOf(chosen).parent }, { from: "selection" });
-$("versions").onchange = () => change(null, "", { version: $("versions").value }, { from: "selection" });
-$("star").onclick = () => change(null, "", { starred: !chosen.starred });
-$("discard").onclick = () => discard(chosen);
 $("only-kept").onchange = showList;
 $("open").onclick = () => $("open-file").click();
 $("open-file").onchange = () => open($("open-file").files[0]);
 acceptDrops($("compose-view"), ({ files }) => open(files[0]));
-addEventListener("keydown", (event) => {
-  if ($("compose-view").hidden || !chosen || event.target.matches("textarea, input:not([type=range])")) return;
-  if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey) $("undo").click();
-  else if (event.key === " " && !event.target.matches("button, select, summary")) togglePlay();
-  else return;
-  event.preventDefault();
-});
+for (const list of ["takes", "discarded"]) oneTabStop($(list));

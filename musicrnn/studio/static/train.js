@@ -1,58 +1,44 @@
-// Choose files, start a run, and follow it.
+// Start a run, and follow it, whichever tab began it.
+import { composeWith } from "./compose.js";
 import { drawCurve } from "./curve.js";
-import { $, acceptDrops, api, attempt, capital, counted, filled, inWordsOf, make, notice } from "./dom.js";
-import { findStyle, loadStyles, pickStyle } from "./styles.js";
+import { $, api, attempt, capital, filled, inWordsOf, make, notice, optionsInWords } from "./dom.js";
+import { findStyle, loadStyles } from "./styles.js";
+import { chosenFiles, clearFiles } from "./uploads.js";
 
-const POLL_MS = 500;
+const POLL_MS = { running: 500, idle: 2000 };
 const ORDER = ["skipped", "duplicate", "used"];
 const form = $("train-form");
-const suffixes = $("train-files").accept.split(",");
-const files = new Map(); // by path, so that a file dropped twice counts once
 let status = { state: "idle" };
 let timer;
 
 const isRunning = ({ state }) => ["reading", "training", "stopping"].includes(state);
-const isMusic = ({ name }) => !name.startsWith(".") && suffixes.some((end) => name.toLowerCase().endsWith(end));
-
-/** Adds [path, file] pairs to those that will be learned. */
-function choose(found) {
-  const music = found.filter(([, file]) => isMusic(file));
-  for (const [path, file] of music) files.set(path, file);
-  const others = found.length - music.length;
-  const leftOut = others ? ` ${counted(others, "other")} left out.` : "";
-  $("chosen").textContent = `${files.size ? counted(files.size, "file") : "No files"} chosen.${leftOut}`;
-  $("unchoose").hidden = !files.size;
-}
-
-/** The [path, file] pairs of a dropped file, or of everything under a dropped folder. */
-async function walk(entry) {
-  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
-  const [reader, found] = [entry.createReader(), []];
-  for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
-    found.push(...(await Promise.all(batch.map(walk))).flat());
-  }
-  return found;
-}
+const nameOf = (model) => model.replace(/\.[^.]*$/, "");
+const inWords = (text) => capital(optionsInWords(text));
 
 async function start() {
-  const body = new FormData();
+  const [body, files] = [new FormData(), chosenFiles()];
   for (const [name, value] of Object.entries(filled(form))) body.append(name, value);
-  for (const path of [...files.keys()].sort()) body.append("files", files.get(path), path);
+  for (const [name, file] of files) body.append("files", file, name);
   const { maxBytes, maxFiles } = form.dataset;
-  if (files.size > maxFiles || [...files.values()].reduce((sum, file) => sum + file.size, 0) > maxBytes) {
+  if (files.length > maxFiles || files.reduce((sum, [, file]) => sum + file.size, 0) > maxBytes) {
     throw new Error(`The studio takes ${maxBytes / 1e6} MB in ${maxFiles} files. For more, use: musicrnn train FOLDER`);
   }
   await follow(await api("/api/training", body));
+  clearFiles(); // the run has its own copies
   $("run").scrollIntoView({ block: "nearest" });
 }
 
-function stateInWords({ state, read, progress = 0 }) {
-  const share = `${Math.floor(100 * progress)}%`;
+function send(button, action, body = {}) {
+  attempt(button, $("run-problems"), async () => follow(await api(`/api/training/${action}`, body)));
+}
+
+function stateInWords({ state, read, progress }) {
+  const share = `${Math.floor(100 * (progress ?? 0))}%`;
   return {
     reading: read ? `Reading the files: ${read[0]} of ${read[1]}` : "Reading the files",
     training: `Training: ${share}`,
-    stopping: "Saving…",
-    stopped: `Stopped at ${share}`,
+    stopping: progress === undefined ? "Stopping…" : "Saving…",
+    stopped: progress === undefined ? "Stopped" : `Stopped at ${share}`,
     finished: "Finished",
     failed: "Failed",
   }[state];
@@ -65,50 +51,66 @@ function showReport(report = []) {
   $("rows").replaceChildren(
     ...groups.flat().map((row) =>
       make("li", {}, make("span", { className: `tag ${row.status}` }, row.status), make("strong", {}, row.file),
-        make("span", { className: "hint" }, capital(row.about))),
+        make("span", { className: "hint" }, inWords(row.about))),
     ),
   );
 }
 
-function showRun(before) {
-  const { state, model = "", progress = 0, outcome, remarks = [] } = status;
-  const changed = (name) => JSON.stringify(status[name]) !== JSON.stringify(before[name]);
+function showEarlierRuns(models) {
+  $("earlier").hidden = !models.length;
+  $("earlier-runs").replaceChildren(
+    ...models.map((model) => {
+      const button = make("button", { ariaLabel: `Resume ${nameOf(model)}`, disabled: isRunning(status) }, "Resume");
+      button.onclick = () => send(button, "resume", { model });
+      return make("li", {}, make("span", {}, nameOf(model)), button);
+    }),
+  );
+}
+
+function showRun(changed) {
+  const { state, model = "", progress = 0, outcome, remarks = [], resumable = [] } = status;
   $("no-run").hidden = state !== "idle";
   $("run").hidden = state === "idle";
-  $("run-name").textContent = model.replace(/\.[^.]*$/, "");
+  $("run-name").textContent = nameOf(model);
   $("run-state").textContent = stateInWords(status);
   $("train-badge").textContent = isRunning(status) ? `${Math.floor(100 * progress)}%` : "";
   $("train-start").disabled = isRunning(status);
   $("stop").hidden = !isRunning(status);
   $("stop").disabled = state === "stopping";
-  $("resume").hidden = state !== "stopped";
+  if (state !== "stopping") $("stop").textContent = state === "reading" ? "Stop" : "Stop and save";
+  $("resume").hidden = !resumable.includes(model);
   $("use-model").hidden = isRunning(status) || !findStyle(model);
   $("progress").hidden = !isRunning(status);
   if (state === "reading") $("progress").removeAttribute("value");
   else $("progress").value = progress;
-  $("run-notices").replaceChildren(...(outcome ? [notice(state === "failed" ? "problem" : "news", outcome)] : []));
-  // Advice about the command line's options is of no use here.
-  const sentences = remarks.map((text) => text.split(/(?<=\.) /).filter((sentence) => !sentence.includes("--")));
-  $("remarks").replaceChildren(...sentences.map((kept) => make("li", {}, capital(kept.join(" ")))));
+  $("run-notices").replaceChildren(...(outcome ? [notice(state === "failed" ? "problem" : "news", inWords(outcome))] : []));
+  $("remarks").replaceChildren(...remarks.map((text) => make("li", {}, inWords(text))));
   if (changed("report")) showReport(status.report);
+  showEarlierRuns(resumable.filter((other) => other !== model));
   drawCurve(status.curve ?? []);
 }
 
 async function follow(latest) {
-  clearTimeout(timer);
-  if (isRunning(status) && !isRunning(latest)) await loadStyles();
   const before = status;
+  const changed = (name) => JSON.stringify(latest[name]) !== JSON.stringify(before[name]);
+  if (!isRunning(latest) && (changed("state") || changed("model"))) await loadStyles();
   status = latest;
-  showRun(before);
-  if (isRunning(status)) timer = setTimeout(watchTraining, POLL_MS);
+  if (Object.keys({ ...before, ...latest }).some(changed)) showRun(changed);
+  watchAgain();
+}
+
+function watchAgain() {
+  clearTimeout(timer);
+  if (!document.hidden) timer = setTimeout(watchTraining, isRunning(status) ? POLL_MS.running : POLL_MS.idle);
 }
 
 export async function watchTraining() {
   try {
     await follow(await api("/api/training"));
+    $("run-silence").replaceChildren();
   } catch (error) {
-    $("run-notices").replaceChildren(notice("problem", error.message));
-    timer = setTimeout(watchTraining, 6 * POLL_MS);
+    if (!$("run-silence").hasChildNodes()) $("run-silence").append(notice("problem", error.message));
+    watchAgain();
   }
 }
 
@@ -116,28 +118,11 @@ form.onsubmit = (event) => {
   event.preventDefault();
   attempt($("train-start"), $("train-notices"), start, inWordsOf(form));
 };
-for (const [button, input] of [["pick-files", $("train-files")], ["pick-folder", $("train-folder")]]) {
-  $(button).onclick = () => input.click();
-  input.onchange = () => {
-    choose([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
-    input.value = "";
-  };
-}
-for (const action of ["stop", "resume"]) {
-  const send = async () => follow(await api(`/api/training/${action}`, {}));
-  $(action).onclick = () => attempt($(action), $("train-notices"), send);
-}
-$("unchoose").onclick = () => {
-  files.clear();
-  choose([]);
-};
+$("stop").onclick = () => send($("stop"), "stop");
+$("resume").onclick = () => send($("resume"), "resume", { model: status.model });
 $("use-model").onclick = () => {
-  pickStyle(status.model);
+  composeWith(status.model);
   location.hash = "compose";
 };
-acceptDrops($("train-view"), ({ items }) => {
-  const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  attempt(null, $("train-notices"), async () => choose((await Promise.all(entries.map(walk))).flat()));
-});
+document.onvisibilitychange = () => document.hidden || watchTraining();
 new ResizeObserver(() => drawCurve(status.curve ?? [])).observe($("run-name").closest("header"));
-choose([]);
