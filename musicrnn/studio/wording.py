@@ -44,7 +44,7 @@ def without_other_options(text: str, offered: Collection[str]) -> str:
 
 def without_paths(text: str, folder: Path) -> str:
     """Name a model by its file, and the studio's own files by what they are."""
-    own = re.escape(str(folder)) + r"[\\/]studio\b"
+    own = re.escape(str(folder)) + r"[\\/]studio(?![\w-]|\.\w)"
     text = re.sub(own + r"[\\/]takes[\\/][0-9]+[\\/][0-9]+\.mid", "the take", text)
     text = re.sub(own + r"[\\/\w.-]*(?<!\.)", "the studio's folder", text)
     return re.sub(re.escape(str(folder)) + r"[\\/]", "", text)

@@ -1,94 +1,10 @@
 """The studio as a user meets it, in Chromium."""
 
-import os
-import re
-import shutil
-
-import pytest
+from browsing import as_files, download, middle_of_bar, notes, press
 
 from musicrnn.formats.midi import read_midi
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE_MS = 60_000  # of a busy machine
-
-
-@pytest.fixture(scope="module")
-def playwright():
-    """The module, or a skip; with MUSICRNN_REQUIRE_BROWSER=1, a failure in place of the skip."""
-    give_up = pytest.fail if os.environ.get("MUSICRNN_REQUIRE_BROWSER") == "1" else pytest.skip
-    if not chromium_path():
-        give_up("no chromium on PATH, so the studio is not tested in a browser")
-    try:
-        from playwright import sync_api
-    except ImportError:
-        give_up("playwright is not installed, so the studio is not tested in a browser")
-    sync_api.expect.set_options(timeout=PATIENCE_MS)
-    return sync_api
-
-
-def chromium_path():
-    return shutil.which("chromium") or shutil.which("chromium-browser")
-
-
-@pytest.fixture(scope="module")
-def expect(playwright):
-    return playwright.expect
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium_path())
-
-
-@pytest.fixture
-def visit(browser, launch):
-    """Open a fresh studio. Any console error or outside request fails the test."""
-    faults = []
-    url = launch()[1]
-
-    def open_page(**device):
-        page = browser.new_page(**device)
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith((url, "data:")) or faults.append(r.url))
-        page.goto(url)
-        return page, faults
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
-
-
-def as_files(files):
-    return [
-        {"name": name, "mimeType": "audio/midi", "buffer": data} for name, data in files.items()
-    ]
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def notes(page):
-    page.wait_for_selector("#stage:not(.loading)")
-    script = "all => all.map(n => [+n.dataset.on, +n.dataset.off, n.getAttribute('y')])"
-    return page.eval_on_selector_all("#roll .note", script)
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=label).click()
-    return started.value.path().read_bytes()
-
-
-def middle_of_bar(page, number):
-    """The point under a bar's printed number."""
-    page.locator("#roll").scroll_into_view_if_needed()
-    box = page.locator("#roll .sheet text", has_text=re.compile(f"^{number}$")).bounding_box()
-    return box["x"] + 10, box["y"] + 70
 
 
 def test_compose_play_rework_vary_undo_and_download(visit, expect):
@@ -165,6 +81,12 @@ def test_phone_continues_an_upload_taps_bars_and_shows_errors_in_place(visit, ex
     expect(page.get_by_label("Instrument")).to_have_attribute("aria-invalid", "true")
     assert "400" in faults.pop()  # the browser logs every refusal
 
+    page.get_by_label("Instrument").fill("")
+    page.get_by_label("What would you like to hear?").fill("one tune of 2 bars about zebras")
+    press(page, "Compose")
+    expect(page.locator("#takes-notices")).to_contain_text("zebras")
+    expect(page.locator("#takes-notices")).to_be_in_viewport()
+
 
 def test_train_on_uploads_and_compose_with_the_model(visit, expect, tunes):
     page, _ = visit()
@@ -178,6 +100,7 @@ def test_train_on_uploads_and_compose_with_the_model(visit, expect, tunes):
     page.reload()
     expect(page.locator("#curve circle").first).to_be_visible()
     press(page, "Compose with it")
+    page.reload()
     expect(page.get_by_role("radio", name="old-tunes-1")).to_be_checked()
     page.get_by_label("What would you like to hear?").fill("4 bars")
     page.get_by_label("What would you like to hear?").press("Enter")

@@ -33,16 +33,19 @@ def ended(client):
     return wait_for(lambda: client.get("/api/training").json, "finished", "stopped")
 
 
-def test_run_reports_on_each_file_and_offers_its_model(client, folder, tunes):
+def test_run_reports_on_each_file_and_offers_its_model(client, folder, tunes, duet):
     files = tunes | {"../again.mid": tunes["joe.mid"], "photo.jpg": b"no music"}
+    files = {"duet.mid": duet} | files
     start(client, files, name="../My reels!", texture="full", minutes="0.01")
     assert "being trained" in start(client, tunes).json["error"]
     status = ended(client)
     rows = {row["file"]: row for row in status["report"]}
     assert status["state"] == "finished" and status["curve"]
-    assert [row["status"] for row in rows.values()] == ["used"] * 4 + ["duplicate", "skipped"]
+    assert [row["status"] for row in rows.values()] == ["used"] * 5 + ["duplicate", "skipped"]
     assert rows["../again.mid"]["about"] == "same as joe.mid"
-    assert any("only 4 piece" in remark for remark in status["remarks"])
+    assert rows["duet.mid"]["about"].split("; ")[1] == "every part"
+    assert "--from" not in str(status["remarks"])
+    assert any("only 5 piece" in remark for remark in status["remarks"])
     model = client.get("/api/models").json["models"][-1]
     assert (model["id"], model["texture"]) == ("My-reels-1.safetensors", "full")
     assert list(folder.parent.iterdir()) == [folder]
@@ -52,6 +55,40 @@ def test_run_with_no_usable_file_fails_with_the_reason(client):
     start(client, {"empty.mid": b""})
     status = ended(client)
     assert status["state"] == "failed" and "is empty" in status["report"][0]["about"]
+
+
+def test_stop_during_reading_says_that_nothing_was_saved(client, tunes):
+    name = start(client, tunes, name="मेरी धुनें / cafe\u0301").json["model"]
+    assert name == "मेरी-धुनें-café-1.safetensors"
+    client.post("/api/training/stop")
+    status = ended(client)
+    assert "nothing was learned or saved" in status["outcome"] and status["resumable"] == [name]
+
+
+def test_run_can_be_resumed_after_its_own_failure_and_after_a_later_run(client, folder, duet):
+    def status():
+        return client.get("/api/training").json
+
+    paths = sorted((Path(__file__).parents[2] / "midi_corpus").glob("*.mid"))[:16]
+    start(client, {"duet.mid": duet} | {p.name: p.read_bytes() for p in paths}, name="first")
+    assert "melody of part 1, Tune" in wait_for(status, "training")["report"][0]["about"]
+    client.post("/api/training/stop")
+    ended(client)
+    upload = folder / "studio/training/1/00002.mid"
+    kept = upload.rename(folder / "aside")
+    client.post("/api/training/resume")
+    failed = ended(client)
+    assert failed["state"] == "failed" and failed["resumable"] == ["first-1.safetensors"]
+    assert str(folder) not in failed["outcome"]
+    kept.rename(upload)
+
+    start(client, {"empty.mid": b""})
+    assert ended(client)["resumable"] == ["first-1.safetensors"]
+    assert (
+        "no stopped run" in client.post("/api/training/resume", json={"model": "x"}).json["error"]
+    )
+    assert client.post("/api/training/resume").json["model"] == "first-1.safetensors"
+    assert wait_for(status, "training", "finished")["remarks"][0].startswith("Resuming")
 
 
 def test_wrong_calls_start_nothing(client, tunes):

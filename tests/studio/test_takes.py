@@ -118,6 +118,38 @@ def test_restart_keeps_versions_stars_and_what_was_undone(client, folder):
     assert len(restarted.get("/api/takes").json["takes"]) == 2
 
 
+def test_discarded_takes_can_be_listed(client):
+    compose(client, count=2)
+    client.patch("/api/takes/1", json={"discarded": True})
+    assert [take["id"] for take in client.get("/api/takes?discarded=true").json["takes"]] == [1]
+
+
+def test_edit_starts_from_the_version_that_it_names_and_says_how_it_varied(client):
+    compose(client)
+    made(client.post("/api/takes/1/rework", json={"vary": 0.2}))
+    asked = {"vary": 0.6, "keep": "rhythm", "bars": "2-3", "version": 1}
+    versions = made(client.post("/api/takes/1/rework", json=asked))["versions"][1:]
+    assert [(version["label"], version["parent"]) for version in versions] == [
+        ("Varied a little", 1),
+        ("Varied bars 2-3 a lot, same rhythm", 1),
+    ]
+    assert client.post("/api/takes/1/continue", json={"version": 9}).status_code == 404
+
+
+def test_opening_notes_beat_those_of_the_request(client):
+    assert compose(client, request="starting with E4 G4")["options"]["primer"] == "E4 G4"
+    assert compose(client, request="starting with E4", primer="C4")["options"]["primer"] == "C4"
+
+
+def test_messages_name_no_option_or_path_that_the_page_lacks(client, folder):
+    error = client.post("/api/compose", json={"primer": "C4:16", "bars": 1}).json["error"]
+    assert "--primer" in error and "drop" not in error
+    compose(client)
+    (folder / "studio/takes/1/1.mid").write_bytes(b"")
+    error = client.post("/api/takes/1/rework", json={"vary": 0.5}).json["error"]
+    assert error.startswith("the take: ")
+
+
 def test_damaged_take_hides_no_other(client, folder):
     compose(client, count=2)
     (folder / "studio/takes/2/take.json").write_text("{")

@@ -86,6 +86,8 @@ export function filled(form) {
 export function optionsInWords(text, names = {}) {
   return text
     .replace("add --texture full", "choose Every part")
+    .replace(/--keep (?=rhythm|pitches)/, "Same ")
+    .replace("no --keep", "another way to vary")
     .replace(/"[^"]*"|(?<![^\s(])(?:--([a-z][a-z_-]*)|-([mn])\b)/g, (quoted, long, short) => {
       const name = long?.replaceAll("-", "_") ?? { m: "model", n: "count" }[short];
       return name ? (names[name] ?? { model: "Style" }[name] ?? name.replaceAll("_", " ")) : quoted;
