@@ -250,6 +250,11 @@ class PlayedNote:
     velocity: int = 80
     channel: int = 0
     program: int = 0
+    on_kit: bool | None = field(default=None, compare=False)  # None leaves it to the channel
+
+    @property
+    def is_drum(self) -> bool:
+        return self.channel == DRUM_CHANNEL if self.on_kit is None else self.on_kit
 
 
 @dataclass(frozen=True, slots=True)
@@ -267,6 +272,8 @@ class Track:
     name: str = ""
     notes: tuple[PlayedNote, ...] = ()
     events: tuple[Event, ...] = ()
+    # Every message as it was read, so that what is not edited is written back the same.
+    source: tuple[Event, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -285,3 +292,7 @@ class Recording:
     from_score: bool = False  # so its rhythm and bar lines are as written
     mended: tuple[str, ...] = ()  # what was wrong with the file, in a few words each
     keep_bars: bool = False  # the user vouches for its bar lines, so tidying must not move them
+    warnings: tuple[str, ...] = ()  # what its reader skipped, or could not be sure of
+    charset: str = field(default="utf-8", compare=False)  # of the text in its events
+    # A MIDI file's first track, if the fields above stand for all of it and `tracks` omits it.
+    conductor: Track | None = field(default=None, compare=False, repr=False)

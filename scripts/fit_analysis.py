@@ -27,7 +27,7 @@ from musicrnn.analysis.tonality import key
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
-from musicrnn.piece import DRUM_CHANNEL, Key, Meter, Note, Recording
+from musicrnn.piece import Key, Meter, Note, Recording
 
 METERS = (*COMMON_METERS, Meter(2, 4), Meter(3, 8))
 _DOUBLED = {Meter(2, 4): Meter(4, 4), Meter(3, 8): Meter(3, 4)}
@@ -43,7 +43,7 @@ class Example:
 
 
 def notes_of(recording: Recording) -> list[Note]:
-    tracks = [[n for n in track.notes if n.channel != DRUM_CHANNEL] for track in recording.tracks]
+    tracks = [[n for n in track.notes if not n.is_drum] for track in recording.tracks]
     grid = fit_grid(recording, [note for track in tracks for note in track])
     return sorted(
         Note(onset, length, note.pitch, part)

@@ -2,7 +2,7 @@
 
 import struct
 
-from musicrnn.formats.marks import variable_length
+from musicrnn.formats.messages import variable_length
 from musicrnn.piece import Meter, PlayedNote, Recording, Track
 
 END = b"\x00\xff\x2f\x00"

@@ -68,7 +68,7 @@ def _survey_tune(
 ) -> tuple[Row, Tidied | None]:
     if isinstance(tune, UnreadableError):
         return replace(row, status="skipped", reason=str(tune)), None
-    row = replace(row, title=tune.title, mended=tune.mended)
+    row = replace(row, title=tune.title, mended=tune.mended, warnings=tune.warnings)
     try:
         tidied = reduce(tune)
     except UnreadableError as error:
@@ -113,10 +113,10 @@ class Surveyed:
 
 
 def survey(
-    paths: Sequence[Path], *, texture: Texture, track: str | None
+    paths: Sequence[Path], *, texture: Texture, track: str | None, keep_bars: bool = False
 ) -> Iterator[list[Surveyed]]:
     """Yield the tunes of each file in turn, duplicates not yet marked. Many files use all cores."""
-    jobs = [(path, texture, track) for path in paths]
+    jobs = [(path, texture, track, keep_bars) for path in paths]
     return each(_summarise, jobs, reading_s(paths))
 
 
@@ -125,12 +125,12 @@ def reading_s(paths: Sequence[Path]) -> float:
     return sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
 
 
-def _summarise(path: Path, texture: Texture, track: str | None) -> list[Surveyed]:
+def _summarise(path: Path, texture: Texture, track: str | None, keep_bars: bool) -> list[Surveyed]:
     return [
         Surveyed(row, signature(tidied.piece), tidied.piece)
         if tidied
         else Surveyed(row, None, None)
-        for row, tidied in survey_file(path, texture=texture, track=track)
+        for row, tidied in survey_file(path, texture=texture, track=track, keep_bars=keep_bars)
     ]
 
 

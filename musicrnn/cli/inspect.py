@@ -33,6 +33,7 @@ _MAX_COLUMN = 60  # one long name should not push every row apart
     default="melody", help="Keep the melody alone (the default), or every part.",
 )  # fmt: skip
 @options.track
+@options.keep_bars
 @options.option(
     "Music", "--against", type=options.PATH, metavar="FOLDER",
     help="Name the longest passage that each melody shares with a file in this folder.",
@@ -43,6 +44,7 @@ def command(
     paths: tuple[Path, ...],
     texture: Texture,
     track: str | None,
+    keep_bars: bool,
     against: Path | None,
     notes: bool,
     as_json: bool,
@@ -60,8 +62,8 @@ def command(
     """
     models = [describe_model(path) for path in paths if is_model(path)]
     music = [path for path in paths if not is_model(path)]
-    results = _read(find_files(music), texture, track) if music else []
-    others = _read(find_files([against]), "melody", None) if against else []
+    results = _read(find_files(music), texture, track, keep_bars) if music else []
+    others = _read(find_files([against]), "melody", None, keep_bars) if against else []
     if as_json:
         files = [
             _as_json(row, piece, notes)
@@ -98,10 +100,12 @@ def _shared(row: Row, piece: Piece | None, others: Sequence[_Result]) -> dict[st
     }
 
 
-def _read(files: Sequence[Path], texture: Texture, track: str | None) -> list[_Result]:
+def _read(
+    files: Sequence[Path], texture: Texture, track: str | None, keep_bars: bool
+) -> list[_Result]:
     console = Console(stderr=True)
     reading = progress(
-        survey(files, texture=texture, track=track), "Reading", len(files),
+        survey(files, texture=texture, track=track, keep_bars=keep_bars), "Reading", len(files),
         console=console, transient=True, disable=not console.is_terminal,
     )  # fmt: skip
     tunes = [tune for in_file in reading for tune in in_file]

@@ -1,1 +1,1 @@
-"""Files in and out: MIDI through mido, scores through music21, and finding them in folders."""
+"""Files in and out: MIDI, MusicXML, ABC and kern, and finding them in folders."""

@@ -1,38 +1,35 @@
-"""Mend the container of a MIDI file, so that mido can read the messages in it."""
+"""Cut a MIDI file into tracks and messages, mending what can be mended.
+
+mido is not used for this: it refuses a whole file for one bad meta event, forgets the time of an
+unknown one, and cannot tell an F7 escape from a system-exclusive message.
+"""
 
 from __future__ import annotations
 
-import functools
-import io
 import re
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-
-import mido
-from mido.midifiles import meta
 
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.limits import MAX_MIDI_BYTES, check_length, check_size
+from musicrnn.formats.messages import END_OF_TRACK, ESCAPE, META, SYSEX, is_press, variable_length
+from musicrnn.piece import Event
 
 MAX_TRACKS = 4096
-_ONE_TRACK_HEADER = b"MThd" + struct.pack(">LHHH", 6, 0, 1, 480) + b"MTrk"
-_END_OF_TRACK = b"\xff\x2f\x00"
-_BODY_START = len(_ONE_TRACK_HEADER) + 4
-# A message's delta time and first byte, unless a length of more than four bytes follows.
-_OPENING = re.compile(
-    rb"([\x80-\xff]{0,3}[\x00-\x7f])(?!(?:\xff.|[\xf0\xf7])[\x80-\xff]{4})(.)", re.DOTALL
-)
-_MIDO_ERRORS = (OSError, EOFError, ValueError, LookupError, meta.KeySignatureError)
+_DATA_BYTES = {0x8: 2, 0x9: 2, 0xA: 2, 0xB: 2, 0xC: 1, 0xD: 1, 0xE: 2}  # by the status's top half
+# Messages meant for a cable, such as the clock, which some programs record all the same.
+_LIVE_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1} | dict.fromkeys(b"\xf6\xf8\xfa\xfb\xfc\xfe", 0)
+_CLIPPED = bytes(min(byte, 127) for byte in range(256))
 
 
 @dataclass(frozen=True)
 class Container:
-    """A file's header and mido's messages. A negative `division` counts SMPTE frames."""
+    """A file's header and messages. A negative `division` counts SMPTE frames."""
 
     midi_type: int
     division: int
-    tracks: list[list[Any]]
+    tracks: list[list[Event]]
     mended: list[str]
 
 
@@ -48,8 +45,7 @@ def open_container(data: bytes) -> Container:
     midi_type, count, division = struct.unpack_from(">HHh", data, start + 8)
     if count != len(bodies):
         mended.append("wrong track count")
-    _make_mido_lenient()
-    tracks = [_messages(body, division, mended) for body in bodies]
+    tracks = [_track(body, division, mended) for body in bodies]
     return Container(midi_type, division, tracks, mended)
 
 
@@ -66,7 +62,7 @@ def _track_bodies(data: bytes, at: int) -> tuple[list[bytes], list[str]]:
             raise UnreadableError(f"too many tracks: over {MAX_TRACKS:,}. Save it with fewer.")
         start = at + 8
         at = start + int.from_bytes(data[at + 4 : start])
-        if at > len(data) or not data.endswith(_END_OF_TRACK, start, at):
+        if at > len(data) or not data.endswith(END_OF_TRACK, start, at):
             mended.append("wrong track length or ending")
             following = data.find(b"MTrk", start)
             at = following if following >= 0 else len(data)
@@ -74,72 +70,52 @@ def _track_bodies(data: bytes, at: int) -> tuple[list[bytes], list[str]]:
     return bodies, mended
 
 
-class _Stream(io.BytesIO):
-    """One track as a file. mido asks for its place before each message, which is our turn."""
-
-    def __init__(self, body: bytes, quarter: int) -> None:
-        self.data = _ONE_TRACK_HEADER + struct.pack(">L", len(body)) + body
-        super().__init__(self.data)
-        self.whole_bytes = 0  # of the body, before the message now being read
-        self._status, self._after_sysex = b"", False
-        self._quarter, self._silent_ticks, self._ticks = quarter, 0, 0
-
-    def tell(self) -> int:
-        place = super().tell()
-        self.whole_bytes = place - _BODY_START
-        if opening := _OPENING.match(self.data, place):
-            self._follow_status(place, *opening.groups())
-            self._follow_length(opening[1])
-        elif place < len(self.data):
-            raise EOFError  # a number of endless bytes, which mido would be slow to add up
-        return place
-
-    def _follow_status(self, place: int, delta: bytes, status: bytes) -> None:
-        """Restate a running status after sysex, in the room left by a byte already read."""
-        if b"\x80" <= status < b"\xf0":
-            self._status = status
-        elif status < b"\x80" and self._after_sysex and self._status:
-            self.seek(place - 1)
-            self.write(delta + self._status)
-            self.seek(place - 1)
-        self._after_sysex = status in b"\xf0\xf7" or (self._after_sysex and status == b"\xff")
-
-    def _follow_length(self, delta: bytes) -> None:
-        """Stop at the length limit, and not after the whole file. No gap counts over a bar."""
-        self._silent_ticks += meta.decode_variable_int(list(delta))
-        if b"\x90" <= self._status < b"\xa0" and self._quarter > 0:
-            self._ticks += min(self._silent_ticks, 4 * self._quarter)
-            self._silent_ticks = 0
-            check_length(self._ticks / self._quarter)
-
-
-def _messages(body: bytes, quarter: int, mended: list[str]) -> list[Any]:
-    """Read a track as far as it is whole."""
-    stream = _Stream(body, quarter)
+def _track(body: bytes, quarter: int, mended: list[str]) -> list[Event]:
+    """Read a track as far as it is whole, or to the length limit. No gap counts over a bar."""
+    events: list[Event] = []
+    last_press = played_ticks = 0
     try:
-        return list(mido.MidiFile(file=stream, clip=True).tracks[0])
-    except _MIDO_ERRORS:
-        whole = body[: stream.whole_bytes]
-    if not whole.endswith(_END_OF_TRACK):
-        mended.append("damaged track read up to the damage")
-    return list(mido.MidiFile(file=_Stream(whole, quarter), clip=True).tracks[0])
+        for event in _messages(body):
+            events.append(event)
+            if event.tick > last_press and quarter > 0 and is_press(event):
+                played_ticks += min(event.tick - last_press, 4 * quarter)
+                last_press = event.tick
+                check_length(played_ticks / quarter)
+    except LookupError:
+        if not events or events[-1].data != END_OF_TRACK:
+            mended.append("damaged track read up to the damage")
+    return events
 
 
-class _Lenient:
-    """Marks a meta event that mido would refuse the whole file for."""
+def _messages(body: bytes) -> Iterator[Event]:
+    """Yield each message with its status byte. Damage raises a LookupError."""
+    at = tick = running = 0
+    while at < len(body):
+        delta, at = _number(body, at)
+        tick += delta
+        status, at = (body[at], at + 1) if body[at] & 0x80 else (running, at)
+        if status == META:
+            size, start = _number(body, at + 1)
+            head = bytes((META, body[at])) + variable_length(size)
+        elif status in (SYSEX, ESCAPE):
+            size, start = _number(body, at)
+            head = bytes((status,))
+        elif status > SYSEX:
+            at += _LIVE_DATA_BYTES[status]
+            continue
+        else:
+            size, start, head, running = _DATA_BYTES[status >> 4], at, bytes((status,)), status
+        if (at := start + size) > len(body):
+            raise IndexError
+        data = body[start:at]
+        yield Event(tick, head + (data.translate(_CLIPPED) if status < SYSEX else data))
 
-    def decode(self, message: Any, data: list[int]) -> None:
-        try:
-            super().decode(message, data)  # type: ignore[misc]
-        except _MIDO_ERRORS:
-            vars(message)["malformed"] = True
 
-
-@functools.cache
-def _make_mido_lenient() -> None:
-    """Let malformed meta events through, and keep the delta time of unknown ones."""
-    known = {spec.type_byte: spec for spec in vars(meta).values() if hasattr(spec, "type_byte")}
-    for type_byte in range(256):
-        spec = known.get(type_byte, meta.MetaSpec_sequencer_specific)
-        name = spec.__name__ if type_byte in known else f"MetaSpec_unknown_{type_byte}"
-        meta.add_meta_spec(type(name, (_Lenient, spec), {"type_byte": type_byte}))
+def _number(body: bytes, start: int) -> tuple[int, int]:
+    """Return a variable-length number, which has at most four bytes, and the place after it."""
+    number = 0
+    for at in range(start, start + 4):
+        number = number << 7 | body[at] & 0x7F
+        if body[at] < 0x80:
+            return number, at + 1
+    raise IndexError

@@ -6,38 +6,14 @@ import re
 import zlib
 from dataclasses import replace
 
+from musicrnn.formats.messages import MARKER, TEXT, text_event, text_of
 from musicrnn.parsing.theory import parse_key
 from musicrnn.piece import CHORD_QUALITIES, MODES, STEPS_PER_QUARTER, Chord, Event, Key, Recording
 
-TEXT, TRACK_NAME, MARKER = 0x01, 0x03, 0x06
 _NOTE = "[A-G][#b]?"
 _CHORD = re.compile(f"Chord: ({_NOTE})({'|'.join(CHORD_QUALITIES)})(?:/({_NOTE}))?")
 _KEY = re.compile(f"musicrnn key: ({_NOTE} (?:{'|'.join(MODES)}))")
 _SEAL = "musicrnn as written: "
-
-
-def variable_length(number: int) -> bytes:
-    """MIDI's way with numbers: seven bits a byte, the top bit set on all but the last."""
-    data = [number & 0x7F]
-    while number := number >> 7:
-        data.append(number & 0x7F | 0x80)
-    return bytes(reversed(data))
-
-
-def meta_event(tick: int, type_byte: int, data: bytes) -> Event:
-    return Event(tick, bytes((0xFF, type_byte)) + variable_length(len(data)) + data)
-
-
-def text_event(tick: int, type_byte: int, text: str) -> Event:
-    return meta_event(tick, type_byte, text.encode("utf-8", "replace"))
-
-
-def text_of(event: Event, type_byte: int) -> str:
-    """Return the text of a meta event of that type, and nothing for any other event."""
-    if event.data[:2] != bytes((0xFF, type_byte)):
-        return ""
-    text = event.data[2:].lstrip(bytes(range(0x80, 0x100)))[1:]  # past the length
-    return text.decode("utf-8", "replace")
 
 
 def key_mark(key: Key) -> Event:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.formats.performing import TICKS_PER_STEP
-from musicrnn.piece import DRUM_CHANNEL, MAX_PITCHED_PARTS, Event, Piece, Recording
+from musicrnn.piece import Event, Piece, Recording
 
 Music = Piece | Recording
 _MAX_TEXT = 120
@@ -31,13 +31,14 @@ def as_written(music: Music) -> Written:
     from musicrnn.analysis.tidy import tidy
 
     tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
-    notes = [note for track in tracks for note in track.notes]
     tidied = tidy(replace(music, tracks=tuple(tracks)), texture="full", keep_silences=True)
     for text in tidied.warnings:
         warnings.warn(text, MusicWarning, stacklevel=2)
     piece = tidied.piece
-    if len({n.channel for n in notes} - {DRUM_CHANNEL}) > MAX_PITCHED_PARTS:
-        text = f"The score and roll show {len(piece.parts)} parts; the others are left out."
+    if any("surplus" in text for text in tidied.mended):
+        text = (
+            f"The score and roll show {len(piece.parts)} parts; the others are merged or left out."
+        )
         warnings.warn(text, MusicWarning, stacklevel=2)
     return Written(piece, tidied.tick_at)
 

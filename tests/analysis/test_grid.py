@@ -77,7 +77,7 @@ def test_steady_playing_without_a_click_gets_its_tempo_and_lengths(lengths, bpm)
     assert np.mean(np.array(snapped)[:, 1] == np.array(spans_of(lengths))[:, 1]) > 0.95
     assert grid.tempo_bpm == pytest.approx(bpm, rel=0.03)
     assert not grid.follows_file
-    assert not grid.warnings
+    assert "gained or lost" in grid.warnings[0]
     assert grid.step_at(grid.tick_at(300)) == pytest.approx(300, abs=0.1)
 
 

@@ -1,8 +1,7 @@
-"""Who plays what: tracks and channels become parts, each with a role that any file can match."""
+"""The line that one player plays, and how lines are named, ordered, joined and divided."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,9 +11,10 @@ import numpy as np
 from musicrnn.analysis.parts.melody import choose_part
 from musicrnn.analysis.parts.repairs import Heard, end_restruck, merge_doubled
 from musicrnn.errors import UnreadableError
+from musicrnn.formats.channels import Address
 from musicrnn.parsing.choices import squeeze
 from musicrnn.parsing.instruments import INSTRUMENTS
-from musicrnn.piece import DRUM_CHANNEL, STEPS_PER_QUARTER, Note, Part, Recording
+from musicrnn.piece import STEPS_PER_QUARTER, Note, Part
 
 _KEYBOARDS = (*range(8), *range(16, 22), 46)  # pianos, organs and the harp
 _FIRST_EFFECT = 113  # from here on, General MIDI has mostly percussion and noises
@@ -28,7 +28,7 @@ class Line:
     notes: Sequence[Heard]
     part: Part
     number: int = 1
-    channel: int = 0
+    channels: tuple[Address, ...] = ()  # whose pedal it may follow
 
     @cached_property
     def height(self) -> float:
@@ -48,33 +48,6 @@ class Line:
 
     def __str__(self) -> str:
         return f"{self.number} {self.name}"
-
-
-def gather(recording: Recording) -> list[Line]:
-    """Return a line for each track with notes, or for each of its channels if they differ."""
-    is_one_track = sum(bool(track.notes) for track in recording.tracks) == 1
-    lines: list[Line] = []
-    for t, track in enumerate(recording.tracks):
-        channels: dict[int, list[int]] = {}
-        for i, note in enumerate(track.notes):
-            channels.setdefault(note.channel, []).append(i)
-        # Guitar programs and expressive keyboards spread one player over several channels.
-        players: dict[tuple[int, int], tuple[int, list[int]]] = {}
-        for channel, indices in sorted(channels.items()):
-            program = Counter(track.notes[i].program for i in indices).most_common(1)[0][0]
-            is_apart = channel == DRUM_CHANNEL or (is_one_track and len(channels) <= 12)
-            players.setdefault((channel if is_apart else -1, program), (channel, []))[1].extend(
-                indices
-            )
-        name = "".join(filter(str.isprintable, " ".join(track.name.split())))[:60]
-        for (_, program), (channel, indices) in players.items():
-            played = ((track.notes[i], ((t, i),)) for i in indices)
-            notes = sorted(
-                Heard(n.start_tick, n.pitch, n.end_tick, n.velocity, at) for n, at in played
-            )
-            part = Part(name if len(players) == 1 else "", program, channel == DRUM_CHANNEL)
-            lines.append(Line(notes, part, len(lines) + 1, channel))
-    return lines
 
 
 def named(lines: Sequence[Line], track: str) -> list[Line]:

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from musicrnn.analysis.timing.quantising import Floats, Ints
 from musicrnn.piece import STEPS_PER_QUARTER, Note
 
+_MELODY_POINTS = 6.0
 # What a track's name says, in the order tried: "Backing vocals" is not the vocal.
 _NAME_POINTS = (
     (r"back|\bbg|\bbv|harmon(y|ies)|accomp|counter|descant|echo|chord|\bpad|\bleft|\blh\b", -2.0),
-    (r"m[eé]lod|\btune\b|旋律|メロディ|мелоди", 6.0),
+    (r"m[eé]lod|\btune\b|旋律|メロディ|мелоди", _MELODY_POINTS),
     (r"\bvocal|\bvoice|\bvox|\bvoix|\bvoce|\bvoz|\bcanto|\bchant\b|singstimme|gesang", 2.5),
     (r"sopran|\blead\b|\bsolo\b", 1.0),
 )
@@ -56,9 +57,16 @@ def choose_part(notes: Sequence[Note], names: Sequence[str] = ()) -> int:
     rivals = [part for part in leaders if points[part] > points[leaders[-1]] - 2.5]
     for part, own in parts.items():
         points[part] -= 2.3 * max(_share_below(own, parts[rival]) for rival in rivals)
-        name = names[part].lower() if part < len(names) else ""
-        points[part] += next((said for words, said in _NAME_POINTS if re.search(words, name)), 0)
+        points[part] += _name_points(names[part]) if part < len(names) else 0
     return max(points, key=points.__getitem__)
+
+
+def _name_points(name: str) -> float:
+    return next((said for words, said in _NAME_POINTS if re.search(words, name.lower())), 0)
+
+
+def is_named_melody(name: str) -> bool:
+    return _name_points(name) == _MELODY_POINTS
 
 
 def _tunefulness(part: Ints, opening_steps: int) -> float:

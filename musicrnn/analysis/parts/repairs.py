@@ -6,10 +6,12 @@ import bisect
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from musicrnn.formats.channels import Address, channel_events
+from musicrnn.formats.messages import CONTROL
 from musicrnn.piece import STEPS_PER_QUARTER, Recording
 
 MAX_CHORD_NOTES = 8  # that start together in one part
-_CONTROL, _PEDAL = 0xB0, 64
+_PEDAL = 64
 
 Origins = tuple[tuple[int, int], ...]  # places in a Recording: a track, and a note of it
 
@@ -88,15 +90,12 @@ def drum_lengths(notes: Sequence[Heard]) -> list[Heard]:
     ]
 
 
-def pedal_changes(recording: Recording) -> dict[int, list[int]]:
+def pedal_changes(recording: Recording) -> dict[Address, list[int]]:
     """Return, by channel, the ticks at which the sustain pedal goes down, up, down and so on."""
-    events = (event for track in recording.tracks for event in track.events)
-    pedals = (e for e in events if e.data[0] & 0xF0 == _CONTROL and e.data[1] == _PEDAL)
-    changes: dict[int, list[int]] = {}
-    for event in sorted(pedals, key=lambda event: event.tick):
-        ticks = changes.setdefault(event.data[0] & 0x0F, [])
-        if (event.data[2] >= 64) != len(ticks) % 2:
-            ticks.append(event.tick)
+    changes: dict[Address, list[int]] = {}
+    for address, event in channel_events(recording.tracks, CONTROL):
+        if event.data[1] == _PEDAL and (event.data[2] >= 64) != len(changes.get(address, ())) % 2:
+            changes.setdefault(address, []).append(event.tick)
     return changes
 
 

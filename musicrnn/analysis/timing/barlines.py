@@ -21,6 +21,9 @@ _FEWEST_ONSETS = 12  # from which anything can be told
 # a first note on the bar line may be a pickup that the writer did not pad.
 _UNPADDED_NATS = 1.0
 _PADDED_NATS = 7.0
+_STATED_NATS = 3.0  # for a meter other than 4/4 that a file states, though its bars mean nothing
+_LOOP_BARS = (1, 2, 4, 8)
+_LOOP_SLACK_STEPS = 6  # by which a clip's last note may miss its end
 
 
 @dataclass(frozen=True)
@@ -33,38 +36,96 @@ class Bars:
     mended: tuple[str, ...] = ()
 
 
-def find_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]], *, trusted: bool) -> Bars:
+def find_bars(
+    notes: Sequence[Note],
+    meters: Sequence[tuple[int, Meter]],
+    *,
+    trusted: bool,
+    is_sequenced: bool = False,
+    end_steps: int = 0,
+    likely_meter: Meter | None = None,
+) -> Bars:
     """Lay bars over the pitched notes of all parts.
 
-    `meters` is the file's map in steps, empty if it has none. A `trusted` one is a score's.
+    `meters` is the file's map in steps, empty if it has none, and `end_steps` its end. A `trusted`
+    map is a score's, and one that `is_sequenced` a band's. `likely_meter` is what a file states
+    whose own bars the player did not follow.
     """
     if not notes:
         return Bars(meter=next((meter for _, meter in meters if _is_sane(meter)), Meter()))
     first, last = min(n.onset_steps for n in notes), max(n.onset_steps for n in notes)
     marks = _marks(meters, first, last, trusted=trusted)
     mended = []
-    if len(marks) > 1 and _is_pickup_bar(marks):
+    if len(marks) > 1 and marks[0][0] <= first + SIXTEENTH_STEPS and _is_pickup_bar(marks):
         start, meter = marks[1]
         marks[:2] = [(start - meter.bar_steps, meter)]
         trusted = True
         mended.append("short first bar read as a pickup")
 
     if not marks:
-        line, meter = _infer_meter(notes)
+        line, meter = _infer_meter(notes, likely_meter)
         # A file that says nothing of bars and opens on a note keeps its onsets as they are.
-        marks = [(line if meters or first else 0, meter)]
-        mended.append(f"no meter given, heard as {meter}")
-    elif not trusted:
+        marks = [(line if meters or (first and not is_sequenced) else 0, meter)]
+        if likely_meter is None:
+            mended.append(f"no meter given, heard as {meter}")
+        elif meter != likely_meter:
+            mended.append(f"says {likely_meter}, heard as {meter}")
+    elif not (trusted or is_sequenced or _is_loop(notes, marks, end_steps)):
         line = _first_bar_line(notes, marks, first)
         if (line - marks[0][0]) % marks[0][1].bar_steps:
             mended.append("bar lines moved to fit the notes")
         marks[0] = (line, marks[0][1])
+    return _from_first_note(marks, first, tuple(mended), join_halves=True)
 
+
+def stated_bars(notes: Sequence[Note], meters: Sequence[tuple[int, Meter]]) -> Bars:
+    """Return the bars that a sequencer shows, which are 4/4 until the file says otherwise."""
+    first, last = min(n.onset_steps for n in notes), max(n.end_steps for n in notes)
+    marks = _marks([(0, Meter()), *meters], first, last - 1, trusted=True)
+    return _from_first_note(marks, first, (), join_halves=False)
+
+
+def _from_first_note(
+    marks: MeterMap, first: int, mended: tuple[str, ...], *, join_halves: bool
+) -> Bars:
     start, meter = marks[0]
-    laid = _on_bar_lines([(first - (first - start) % meter.bar_steps, meter), *marks[1:]])
+    opening = (first - (first - start) % meter.bar_steps, meter)
+    laid = _on_bar_lines([opening, *marks[1:]], join_halves=join_halves)
     (start, meter), *changes = laid[bisect_right(laid, first, key=lambda mark: mark[0]) - 1 :]
     start = first - (first - start) % meter.bar_steps
-    return Bars(-start, meter, tuple((step - start, m) for step, m in changes), tuple(mended))
+    return Bars(-start, meter, tuple((step - start, m) for step, m in changes), mended)
+
+
+def _is_loop(notes: Sequence[Note], marks: MeterMap, end_steps: int) -> bool:
+    """Whether the notes fill a sequencer's clip, once or over and over, and fit its bars.
+
+    A tune that opens with an unpadded pickup has whole bars too, but is longer than a clip. At
+    eight bars it may be either, and is a clip if it is in 4/4 and no note hangs over a bar line.
+    """
+    start, meter = marks[0]
+    bar, end = meter.bar_steps, max(note.end_steps for note in notes) - start
+    spans = {(n.onset_steps - start, n.end_steps - start, n.pitch) for n in notes}
+    count = -((_LOOP_SLACK_STEPS - end) // bar)
+    is_filled = count * bar - end <= _LOOP_SLACK_STEPS or end_steps - start == count * bar
+    if len(marks) > 1 or not is_filled:
+        return False
+    struck = {(onset, pitch) for onset, _, pitch in spans}
+    period = next(
+        (
+            bars
+            for bars in _LOOP_BARS
+            if count % bars == 0
+            and len({(onset % (bars * bar), p) for onset, p in struck}) * count
+            == len(struck) * bars
+        ),
+        None,
+    )
+    if period is None:
+        return False
+    if period <= 4:
+        return True
+    tied = {o // bar for o, e, _ in spans if e - _LOOP_SLACK_STEPS > (o // bar + 1) * bar}
+    return meter == Meter() and not tied
 
 
 def _is_sane(meter: Meter) -> bool:
@@ -95,15 +156,17 @@ def _is_pickup_bar(marks: MeterMap) -> bool:
     return is_short and (not later or later[0][0] - change > meter.bar_steps)
 
 
-def _infer_meter(notes: Sequence[Note]) -> tuple[int, Meter]:
-    """Return a bar line and the likeliest of the common meters."""
+def _infer_meter(notes: Sequence[Note], stated: Meter | None) -> tuple[int, Meter]:
+    """Return a bar line and the likeliest of the common meters and the stated one."""
     accents = find_accents(notes)
-    if len(accents.sixteenths) < _FEWEST_ONSETS:
-        return 0, Meter()
+    stated = stated if stated and stated.numerator > 1 and _is_sane(stated) else Meter()
+    if len(accents.sixteenths) < _FEWEST_ONSETS or roles(stated) is None:
+        return 0, stated
+    odds = {stated: _STATED_NATS, Meter(): _DEFAULT_NATS}
     readings = []
-    for meter in COMMON_METERS:
+    for meter in dict.fromkeys((*COMMON_METERS, stated)):
         line, nats = _likeliest_line(accents, meter, {0: _UNPADDED_NATS})
-        readings.append((nats + _DEFAULT_NATS * (meter == Meter()), line, meter))
+        readings.append((nats + odds.get(meter, 0), line, meter))
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
@@ -134,7 +197,7 @@ def _likeliest_line(accents: Accents, meter: Meter, odds: dict[int, float]) -> t
     return int(lines[nats.argmax()]), float(nats.max())
 
 
-def _on_bar_lines(marks: MeterMap) -> MeterMap:
+def _on_bar_lines(marks: MeterMap, *, join_halves: bool) -> MeterMap:
     """Start a bar at each change, as sequencers do, by giving the bar it cuts short a meter."""
     laid = marks[:1]
     for step, meter in marks[1:]:
@@ -147,16 +210,19 @@ def _on_bar_lines(marks: MeterMap) -> MeterMap:
         over = (step - start) % old.bar_steps
         if step > start and over:
             unit = next(u for u in (4, 8, 16, 32) if over * u % (4 * STEPS_PER_QUARTER) == 0)
-            _change(laid, step - over, Meter(over * unit // (4 * STEPS_PER_QUARTER), unit))
-        _change(laid, max(step, start), meter)
+            _change(
+                laid, step - over, Meter(over * unit // (4 * STEPS_PER_QUARTER), unit), join_halves
+            )
+        _change(laid, max(step, start), meter, join_halves)
     return laid
 
 
-def _change(laid: MeterMap, step: int, meter: Meter) -> None:
+def _change(laid: MeterMap, step: int, meter: Meter, join_halves: bool) -> None:
     if laid[-1][0] == step:
         laid.pop()
     # Two short bars that make one whole, as around a repeat sign, are that bar.
-    if len(laid) > 2 and laid[-3][1] == meter and step - laid[-2][0] == meter.bar_steps:
+    is_split = len(laid) > 2 and laid[-3][1] == meter and step - laid[-2][0] == meter.bar_steps
+    if join_halves and is_split:
         del laid[-2:]
     if not laid or laid[-1][1] != meter:
         laid.append((step, meter))

@@ -20,6 +20,11 @@ from musicrnn.piece import STEPS_PER_QUARTER, PlayedNote, Recording
 
 _DEFAULT_QUARTER_US = 500_000
 _CHORD_S = 0.04  # onsets closer than this are heard as one
+_FEWEST_STROKES = 32  # that show whether a beat is kept
+_CURE = "; a take with a metronome reads better"
+_FREE_TIME = f"played in free time, so its rhythm is a guess{_CURE}"
+_NO_CLICK = f"not played to the file's beat, so a beat may be gained or lost{_CURE}"
+_OFF_THE_BEAT = "the notes stray from the file's beat, which was kept, so their rhythm is a guess"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,7 @@ class Grid:
     tempo_bpm: float = 120.0
     follows_file: bool = True  # if not, the file's meters and bar lines mean nothing
     from_score: bool = False
+    lag_steps: float = 0.0  # how far behind the beat the notes are played, where the beat must stay
     swing: tuple[Floats, Floats] | None = None
     mended: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -41,13 +47,13 @@ class Grid:
     def tick_at(self, step: float) -> int:
         return round(float(_along(np.array(step, dtype=float), self.steps, self.ticks)))
 
-    def snap(self, notes: Sequence[PlayedNote]) -> list[tuple[int, int]]:
+    def snap(self, notes: Sequence[PlayedNote], *, is_drum: bool = False) -> list[tuple[int, int]]:
         """The written onset and length in steps of each note of one part."""
         if not notes:
             return []
         ticks = np.array([(note.start_tick, note.end_tick) for note in notes], dtype=float)
         order = np.argsort(ticks[:, 0], kind="stable")
-        steps = _along(ticks[order].T, self.ticks, self.steps)
+        steps = _along(ticks[order].T, self.ticks, self.steps) - self.lag_steps
         if self.swing:
             within = steps % self.swing[0][-1]
             steps += np.interp(within, *self.swing) - within
@@ -56,7 +62,7 @@ class Grid:
         if self.from_score or is_written(starts, slack_steps):
             onsets = np.rint(starts).astype(np.int64)
         else:
-            onsets = written_onsets(starts, ends)
+            onsets = written_onsets(starts, ends, is_drum=is_drum)
         if self.from_score:
             lengths = np.maximum(1, np.rint(ends).astype(np.int64) - onsets)
         else:
@@ -75,10 +81,15 @@ def _slack_steps(grid: Grid) -> float:
     return min(0.4, max(0.11, 1.05 * float(np.ptp(grid.steps) / np.ptp(grid.ticks))))
 
 
-def fit_grid(recording: Recording, notes: Sequence[PlayedNote]) -> Grid:
-    """Keep the file's own beat if the notes do; else shift it, or find the one that they keep."""
+def fit_grid(
+    recording: Recording, notes: Sequence[PlayedNote], drums: Sequence[PlayedNote] = ()
+) -> Grid:
+    """Keep the file's own beat if the notes do; else shift it, or find the one that they keep.
+
+    It stays in any case if the drums keep it, or the Recording has `keep_bars`.
+    """
     quarter = max(1, recording.ticks_per_quarter)
-    ticks = np.array([(note.start_tick, note.end_tick) for note in notes], dtype=float)
+    ticks = np.array([(note.start_tick, note.end_tick) for note in notes or drums], dtype=float)
     starts, ends = ticks.reshape(-1, 2).T
     onsets = np.unique(starts)
     grid = Grid(
@@ -90,13 +101,17 @@ def fit_grid(recording: Recording, notes: Sequence[PlayedNote]) -> Grid:
     if recording.from_score:
         return grid
     if not _is_typed(onsets * STEPS_PER_QUARTER / quarter, _slack_steps(grid)):
-        grid = _played(grid, starts, ends, _clock(recording, ends.max()))
-    if swing := find_swing(_along(onsets, grid.ticks, grid.steps)):
+        clock = _clock(recording, ends.max())
+        must_stay = recording.keep_bars or _keeps_time(drums, grid)
+        grid = _played(grid, starts, ends, clock, must_stay=must_stay)
+    if swing := find_swing(_along(onsets, grid.ticks, grid.steps) - grid.lag_steps):
         return replace(grid, swing=swing, mended=(*grid.mended, "swing made even"))
     return grid
 
 
-def _played(grid: Grid, starts: Floats, ends: Floats, clock: tuple[Floats, Floats]) -> Grid:
+def _played(
+    grid: Grid, starts: Floats, ends: Floats, clock: tuple[Floats, Floats], *, must_stay: bool
+) -> Grid:
     """Move the file's own grid to the click that was played to, or track the beat."""
     onsets, chord = np.unique(starts, return_inverse=True)
     onsets_s = _along(onsets, *clock)
@@ -105,10 +120,25 @@ def _played(grid: Grid, starts: Floats, ends: Floats, clock: tuple[Floats, Float
     quarters = np.clip((ends - starts) / np.ptp(grid.ticks), 0.25, 2)
     steps = np.bincount(heard, _along(onsets, grid.ticks, grid.steps)) / sizes
     offset = find_click(steps, np.sqrt(np.bincount(heard[chord], quarters)))
+    if must_stay:
+        if offset is None and len(steps) >= _FEWEST_STROKES:
+            return replace(grid, warnings=(_OFF_THE_BEAT,))
+        lag = float(distance_to(np.array(offset or 0.0), STEPS_PER_QUARTER / 2))
+        # Any more would be another rhythm, and no mere lateness.
+        return replace(grid, lag_steps=lag if abs(lag) <= 2.5 else 0)
     if offset is None:
         return _tracked(np.bincount(heard, onsets_s) / sizes, clock) or grid
     mended = ("beat found off the file's own",) if abs(offset) > 1.5 else ()
     return replace(grid, steps=grid.steps - offset, mended=mended)
+
+
+def _keeps_time(drums: Sequence[PlayedNote], grid: Grid) -> bool:
+    """Whether there are drums, and most strokes are close to the file's sixteenths or triplets."""
+    steps = _along(np.unique([float(note.start_tick) for note in drums]), grid.ticks, grid.steps)
+    if len(steps) < _FEWEST_STROKES:
+        return False
+    on_sixteenth, on_triplet, on_beat = (np.abs(distance_to(steps, u)) < 1 for u in (6, 8, 24))
+    return bool(max(on_sixteenth.mean(), on_triplet.mean()) > 0.7 and on_beat.mean() > 0.15)
 
 
 def _is_typed(steps: Floats, slack_steps: float) -> bool:
@@ -148,12 +178,11 @@ def _tracked(onsets_s: Floats, clock: tuple[Floats, Floats]) -> Grid | None:
     bpm = 60 / STEPS_PER_QUARTER / float(np.median(np.diff(beats.times_s) / np.diff(steps)))
     if bpm > 190 and np.mean(steps % 6 == 0) > 0.9:  # the same rhythm, in shorter values
         steps, bpm = steps / 2, bpm / 2
-    free = "played in free time, so its rhythm is a guess; a take with a metronome reads better"
     return Grid(
         _along(beats.times_s, clock[1], clock[0]),
         steps,
         round(bpm),
         follows_file=False,
         mended=("beat found from the playing",),
-        warnings=() if beats.is_steady else (free,),
+        warnings=(_NO_CLICK if beats.is_steady else _FREE_TIME,),
     )

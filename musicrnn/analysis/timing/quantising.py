@@ -16,6 +16,8 @@ Ints = NDArray[np.int64]
 _UNITS = np.array([24, 12, 6, 8, 4, 3, 2])
 _UNIT_ODDS = np.array([0.3, 0.35, 0.25, 0.06, 0.015, 0.02, 0.002])
 _COLLISION_NATS = 5.0  # for writing two notes that followed each other as a chord
+_DRUM_COLLISION_NATS = 2.0
+_DRUM_UNIT_NATS = np.array([0, 0, 0, 0, 0.3, 0.6, 100])  # for each stroke
 _SHORTEST_REST_STEPS = 4.5
 _CHORD_STEPS = 3.0  # the most that a chord's notes are spread
 
@@ -53,19 +55,24 @@ def find_swing(onsets: Floats) -> tuple[Floats, Floats] | None:
     return None
 
 
-def written_onsets(onsets: Floats, ends: Floats) -> Ints:
+def written_onsets(onsets: Floats, ends: Floats, *, is_drum: bool = False) -> Ints:
     """Cut each quarter note in the way that best explains its onsets, which come in order.
 
     How loosely the part is played and which cuts it favours are estimated along with them,
-    so that a sloppy sixteenth is not taken for the only triplet of a piece.
+    so that a sloppy sixteenth is not taken for the only triplet of a piece. A drummer's limbs
+    land a little apart, and flams and buzzes are single strokes, so drums are cut more coarsely.
     """
-    chord = _chords(onsets, ends)
+    chord = _chords(onsets, onsets + STEPS_PER_QUARTER if is_drum else ends)
     times = np.bincount(chord, onsets) / np.bincount(chord)
     beat = np.unique((times + 1.5) // STEPS_PER_QUARTER, return_inverse=True)[1]
     places = _UNITS[:, None] * np.rint(times / _UNITS[:, None])  # (units, chords)
     errors = times - places
     collides = np.diff(places, prepend=-np.inf) == 0
-    choice_nats = np.log(STEPS_PER_QUARTER / _UNITS)[:, None] / 2 + _COLLISION_NATS * collides
+    choice_nats = np.log(STEPS_PER_QUARTER / _UNITS)[:, None] / 2
+    if is_drum:
+        choice_nats = choice_nats + _DRUM_UNIT_NATS[:, None] + _DRUM_COLLISION_NATS * collides
+    else:
+        choice_nats = choice_nats + _COLLISION_NATS * collides
 
     # Each guess tends to confirm itself, so one starts from sixteenths and one from triplets.
     readings = [_settle(errors, choice_nats, beat, start) for start in (2, 3)]

@@ -7,13 +7,15 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from musicrnn.formats.channels import Address, channel_events, port_of
+from musicrnn.formats.messages import BEND, CONTROL
 from musicrnn.formats.midi import DEFAULT_TEMPO
-from musicrnn.piece import DRUM_CHANNEL, Recording
+from musicrnn.piece import Recording
 from musicrnn.rendering.audio.bank import DRUMS
 
-_CONTROL, _BEND = 0xB0, 0xE0
 _DATA, _VOLUME, _PAN, _EXPRESSION, _PEDAL, _RESET = 6, 7, 10, 11, 64, 121
 _PARAMETER = (100, 101)  # both 0 while _DATA sets the range of the pitch wheel
+_MAKERS_PARAMETER = (98, 99)  # an NRPN, which takes _DATA over
 _WHEEL, _WHEEL_RANGE = 128, 129  # not controllers, but kept with them
 _AFTER_RESET = {_EXPRESSION: 127, _PEDAL: 0, _WHEEL: 0} | dict.fromkeys(_PARAMETER, 127)
 _AT_START = _AFTER_RESET | {_VOLUME: 100, _PAN: 64, _WHEEL_RANGE: 2}
@@ -81,18 +83,19 @@ def sounds(recording: Recording) -> list[Sound]:
     """Return the notes in order. A key struck again ends what the pedal still held of it."""
     clock = Clock(recording)
     channels = _channels(recording, clock)
-    notes = sorted(note for track in recording.tracks for note in track.notes)
-    last_s = clock.seconds(max((note.end_tick for note in notes), default=0))
+    ports = [(port_of(track), track.notes) for track in recording.tracks]
+    notes = sorted((note, (port, note.channel)) for port, own in ports for note in own)
+    last_s = clock.seconds(max((note.end_tick for note, _ in notes), default=0))
     last_s = max(last_s, min(clock.seconds(recording.end_tick), last_s + 5))
-    struck_s: dict[tuple[int, int], float] = {}
+    struck_s: dict[tuple[Address, int], float] = {}
     result = []
-    for note in reversed(notes):
-        channel, key = channels[note.channel], (note.channel, note.pitch)
+    for note, address in reversed(notes):
+        channel, key = channels[address], (address, note.pitch)
         start_s, end_s = clock.seconds(note.start_tick), clock.seconds(note.end_tick)
         if channel.pedal.at(end_s):
             end_s = max(end_s, min(channel.pedal.next_change_s(end_s), struck_s.get(key, last_s)))
         struck_s[key] = start_s
-        program = DRUMS if note.channel == DRUM_CHANNEL else note.program
+        program = DRUMS if note.is_drum else note.program
         result.append(Sound(start_s, end_s, note.pitch, _gain(note.velocity, 80), program, channel))
     return result[::-1]
 
@@ -102,15 +105,12 @@ def _gain(value: int, usual: int) -> float:
     return (value / usual) ** 2
 
 
-def _channels(recording: Recording, clock: Clock) -> dict[int, Channel]:
-    channels: dict[int, Channel] = defaultdict(Channel)
-    states: dict[int, dict[int, int]] = defaultdict(_AT_START.copy)
-    events = (
-        e for t in recording.tracks for e in t.events if e.data[0] & 0xF0 in (_CONTROL, _BEND)
-    )
-    for event in sorted(events, key=lambda event: event.tick):
-        number, time_s = event.data[0] & 0x0F, clock.seconds(event.tick)
-        channel, state = channels[number], states[number]
+def _channels(recording: Recording, clock: Clock) -> dict[Address, Channel]:
+    channels: dict[Address, Channel] = defaultdict(Channel)
+    states: dict[Address, dict[int, int]] = defaultdict(_AT_START.copy)
+    for address, event in channel_events(recording.tracks, CONTROL, BEND):
+        time_s = clock.seconds(event.tick)
+        channel, state = channels[address], states[address]
         state |= _changes(event.data, state)
         # A pedal falls just after its tick, so that it does not catch the notes that end there.
         is_down = state[_PEDAL] >= 64
@@ -123,8 +123,10 @@ def _channels(recording: Recording, clock: Clock) -> dict[int, Channel]:
 
 def _changes(data: bytes, state: dict[int, int]) -> dict[int, int]:
     status, first, second = data
-    if status & 0xF0 == _BEND:
+    if status & 0xF0 == BEND:
         return {_WHEEL: (second << 7 | first) - 8192}
     if first == _DATA and not any(state[number] for number in _PARAMETER):
         return {_WHEEL_RANGE: min(second, 24)}
+    if first in _MAKERS_PARAMETER:
+        return dict.fromkeys(_PARAMETER, 127)
     return _AFTER_RESET if first == _RESET else {first: second}
