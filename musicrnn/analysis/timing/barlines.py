@@ -175,6 +175,9 @@ def _first_bar_line(notes: Sequence[Note], marks: MeterMap, first: int) -> int:
     start, meter = marks[0]
     line = STEPS_PER_QUARTER * round(start / STEPS_PER_QUARTER) if abs(start) <= 12 else start
     is_counted = (first - line) % meter.bar_steps > 0 and abs(line - start) < 2
+    # Nobody pads a pickup so little: this is a late entry in a bar that was counted.
+    if is_counted and len(marks) == 1 and (first - line) % meter.bar_steps < meter.beat_steps:
+        return line
     odds = {line: _PADDED_NATS if is_counted else _UNPADDED_NATS}
     if len(marks) > 1:
         # A change of meter marks a bar line too, and where the two agree there is no doubt.
