@@ -101,6 +101,7 @@ def from_zero(recording: Recording) -> Recording:
         recording,
         tracks=tuple(Track(notes=tuple(map(moved, t.notes))) for t in recording.tracks),
         meters=tuple((max(0, tick - first), meter) for tick, meter in recording.meters),
+        end_tick=recording.end_tick - first,
     )
 
 

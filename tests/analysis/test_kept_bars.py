@@ -14,6 +14,7 @@ WALTZ = [PlayedNote(20 * n.onset_steps, 20 * n.end_steps, n.pitch) for n in tune
 # Its long notes are on the second beat, where a tune with a pickup would have its bar lines.
 LOOP = [(69, 0.5), (72, 0.5), (76, 2), (74, 1), (72, 0.5), (74, 0.5), (71, 3)]
 LOOP += [(69, 0.5), (72, 0.5), (76, 2), (79, 1), (76, 0.5), (74, 0.5), (69, 3)]
+HALF_BAR_LATE = [(55, 1), (59, 1), (60, 2), (62, 0.5), (64, 0.5), (62, 0.5), (59, 0.5), (60, 2)]
 BEAT = [(36, 0.5), (42, 0.5), (38, 0.75), (42, 0.25)] * 16
 
 
@@ -37,6 +38,11 @@ def played(notes, *, pace=1.0, late=0, jitter=12):
 @pytest.mark.parametrize("times", [1, 2, 4])
 def test_loop_keeps_its_bar_lines(times):
     assert onsets(recording(line(LOOP * times))) == written(line(LOOP * times))
+
+
+def test_loop_of_eight_bars_is_not_moved_by_half_a_bar():
+    half = [(pitch + up, length) for up in (0, 2, 5, 7) for pitch, length in HALF_BAR_LATE]
+    assert onsets(recording(line(half))) == written(line(half))
 
 
 def test_loop_that_ends_in_a_rest_keeps_its_bar_lines():

@@ -21,6 +21,7 @@ _FEWEST_ONSETS = 12  # from which anything can be told
 # a first note on the bar line may be a pickup that the writer did not pad.
 _UNPADDED_NATS = 1.0
 _PADDED_NATS = 7.0
+_CLIP_NATS = 4.5  # between the two, for exactly eight bars of 4/4
 _STATED_NATS = 3.0  # for a meter other than 4/4 that a file states, though its bars mean nothing
 _LOOP_BARS = (1, 2, 4, 8)
 _LOOP_SLACK_STEPS = 6  # by which a clip's last note may miss its end
@@ -70,8 +71,8 @@ def find_bars(
             mended.append(f"no meter given, heard as {meter}")
         elif meter != likely_meter:
             mended.append(f"says {likely_meter}, heard as {meter}")
-    elif not (trusted or is_sequenced or _is_loop(notes, marks, end_steps)):
-        line = _first_bar_line(notes, marks, first)
+    elif not (trusted or is_sequenced):
+        line = _checked_line(notes, marks, first, end_steps)
         if (line - marks[0][0]) % marks[0][1].bar_steps:
             mended.append("bar lines moved to fit the notes")
         marks[0] = (line, marks[0][1])
@@ -96,36 +97,36 @@ def _from_first_note(
     return Bars(-start, meter, tuple((step - start, m) for step, m in changes), mended)
 
 
-def _is_loop(notes: Sequence[Note], marks: MeterMap, end_steps: int) -> bool:
-    """Whether the notes fill a sequencer's clip, once or over and over, and fit its bars.
-
-    A tune that opens with an unpadded pickup has whole bars too, but is longer than a clip. At
-    eight bars it may be either, and is a clip if it is in 4/4 and no note hangs over a bar line.
-    """
+def _loop_bars(notes: Sequence[Note], marks: MeterMap, end_steps: int) -> tuple[int, int]:
+    """If the notes fill a sequencer's clip, return its bars and how often it is played."""
     start, meter = marks[0]
     bar, end = meter.bar_steps, max(note.end_steps for note in notes) - start
-    spans = {(n.onset_steps - start, n.end_steps - start, n.pitch) for n in notes}
     count = -((_LOOP_SLACK_STEPS - end) // bar)
-    is_filled = count * bar - end <= _LOOP_SLACK_STEPS or end_steps - start == count * bar
-    if len(marks) > 1 or not is_filled:
-        return False
-    struck = {(onset, pitch) for onset, _, pitch in spans}
-    period = next(
-        (
-            bars
-            for bars in _LOOP_BARS
-            if count % bars == 0
-            and len({(onset % (bars * bar), p) for onset, p in struck}) * count
-            == len(struck) * bars
-        ),
-        None,
-    )
-    if period is None:
-        return False
-    if period <= 4:
-        return True
-    tied = {o // bar for o, e, _ in spans if e - _LOOP_SLACK_STEPS > (o // bar + 1) * bar}
-    return meter == Meter() and not tied
+    if len(marks) == 1 and (
+        count * bar - end <= _LOOP_SLACK_STEPS or end_steps - start == count * bar
+    ):
+        struck = {(note.onset_steps - start, note.pitch) for note in notes}
+        for bars in _LOOP_BARS:
+            once = {(onset % (bars * bar), pitch) for onset, pitch in struck}
+            if len(once) * count == len(struck) * bars and count % bars == 0:
+                return bars, count // bars
+    return 0, 0
+
+
+def _checked_line(notes: Sequence[Note], marks: MeterMap, first: int, end_steps: int) -> int:
+    """Return any bar line of the first meter, believing a loop's.
+
+    A tune that opens with an unpadded pickup has whole bars too, but is longer than most clips.
+    Eight bars may be either, so there only a pickup of up to a beat is considered.
+    """
+    (start, meter), (bars, times) = marks[0], _loop_bars(notes, marks, end_steps)
+    if not bars:
+        return _first_bar_line(notes, marks, first, _UNPADDED_NATS)
+    if bars < 8:
+        return start
+    is_usual_clip = times == 1 and meter == Meter()
+    line = _first_bar_line(notes, marks, first, _CLIP_NATS if is_usual_clip else _UNPADDED_NATS)
+    return line if (line - start) % meter.bar_steps <= meter.beat_steps else start
 
 
 def _is_sane(meter: Meter) -> bool:
@@ -170,7 +171,9 @@ def _infer_meter(notes: Sequence[Note], stated: Meter | None) -> tuple[int, Mete
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _first_bar_line(notes: Sequence[Note], marks: MeterMap, first: int) -> int:
+def _first_bar_line(
+    notes: Sequence[Note], marks: MeterMap, first: int, unpadded_nats: float
+) -> int:
     """Return any bar line of the first meter."""
     start, meter = marks[0]
     line = STEPS_PER_QUARTER * round(start / STEPS_PER_QUARTER) if abs(start) <= 12 else start
@@ -178,7 +181,7 @@ def _first_bar_line(notes: Sequence[Note], marks: MeterMap, first: int) -> int:
     # Nobody pads a pickup so little: this is a late entry in a bar that was counted.
     if is_counted and len(marks) == 1 and (first - line) % meter.bar_steps < meter.beat_steps:
         return line
-    odds = {line: _PADDED_NATS if is_counted else _UNPADDED_NATS}
+    odds = {line: _PADDED_NATS if is_counted else unpadded_nats}
     if len(marks) > 1:
         # A change of meter marks a bar line too, and where the two agree there is no doubt.
         change = marks[1][0]
