@@ -21,7 +21,6 @@ _FEWEST_ONSETS = 12  # from which anything can be told
 # a first note on the bar line may be a pickup that the writer did not pad.
 _UNPADDED_NATS = 1.0
 _PADDED_NATS = 7.0
-_CLIP_NATS = 4.5  # between the two, for exactly eight bars of 4/4
 _STATED_NATS = 3.0  # for a meter other than 4/4 that a file states, though its bars mean nothing
 _LOOP_BARS = (1, 2, 4, 8)
 _LOOP_SLACK_STEPS = 6  # by which a clip's last note may miss its end
@@ -43,6 +42,7 @@ def find_bars(
     *,
     trusted: bool,
     is_sequenced: bool = False,
+    has_key: bool = False,
     end_steps: int = 0,
     likely_meter: Meter | None = None,
 ) -> Bars:
@@ -72,7 +72,7 @@ def find_bars(
         elif meter != likely_meter:
             mended.append(f"says {likely_meter}, heard as {meter}")
     elif not (trusted or is_sequenced):
-        line = _checked_line(notes, marks, first, end_steps)
+        line = _checked_line(notes, marks, first, end_steps, has_key=has_key)
         if (line - marks[0][0]) % marks[0][1].bar_steps:
             mended.append("bar lines moved to fit the notes")
         marks[0] = (line, marks[0][1])
@@ -113,20 +113,20 @@ def _loop_bars(notes: Sequence[Note], marks: MeterMap, end_steps: int) -> tuple[
     return 0, 0
 
 
-def _checked_line(notes: Sequence[Note], marks: MeterMap, first: int, end_steps: int) -> int:
+def _checked_line(
+    notes: Sequence[Note], marks: MeterMap, first: int, end_steps: int, *, has_key: bool
+) -> int:
     """Return any bar line of the first meter, believing a loop's.
 
-    A tune that opens with an unpadded pickup has whole bars too, but is longer than most clips.
-    Eight bars may be either, so there only a pickup of up to a beat is considered.
+    A tune that opens with an unpadded pickup has whole bars too. From eight bars on it may be
+    either, and is taken for a clip if it is in 4/4 and, as sequencers do, names no key.
     """
     (start, meter), (bars, times) = marks[0], _loop_bars(notes, marks, end_steps)
-    if not bars:
-        return _first_bar_line(notes, marks, first, _UNPADDED_NATS)
-    if bars < 8:
+    is_like_a_clip = meter == Meter() and not has_key and (bars < 8 or times == 1)
+    if bars and (bars < 4 or bars * times < 8 or is_like_a_clip):
         return start
-    is_usual_clip = times == 1 and meter == Meter()
-    line = _first_bar_line(notes, marks, first, _CLIP_NATS if is_usual_clip else _UNPADDED_NATS)
-    return line if (line - start) % meter.bar_steps <= meter.beat_steps else start
+    line = _first_bar_line(notes, marks, first)
+    return start if bars and (line - start) % meter.bar_steps > meter.beat_steps else line
 
 
 def _is_sane(meter: Meter) -> bool:
@@ -171,9 +171,7 @@ def _infer_meter(notes: Sequence[Note], stated: Meter | None) -> tuple[int, Mete
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _first_bar_line(
-    notes: Sequence[Note], marks: MeterMap, first: int, unpadded_nats: float
-) -> int:
+def _first_bar_line(notes: Sequence[Note], marks: MeterMap, first: int) -> int:
     """Return any bar line of the first meter."""
     start, meter = marks[0]
     line = STEPS_PER_QUARTER * round(start / STEPS_PER_QUARTER) if abs(start) <= 12 else start
@@ -181,7 +179,7 @@ def _first_bar_line(
     # Nobody pads a pickup so little: this is a late entry in a bar that was counted.
     if is_counted and len(marks) == 1 and (first - line) % meter.bar_steps < meter.beat_steps:
         return line
-    odds = {line: _PADDED_NATS if is_counted else unpadded_nats}
+    odds = {line: _PADDED_NATS if is_counted else _UNPADDED_NATS}
     if len(marks) > 1:
         # A change of meter marks a bar line too, and where the two agree there is no doubt.
         change = marks[1][0]

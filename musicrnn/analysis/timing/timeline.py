@@ -11,7 +11,7 @@ from musicrnn.analysis.timing.barlines import Bars, find_bars, stated_bars
 from musicrnn.analysis.timing.grid import Grid
 from musicrnn.analysis.timing.silences import Cuts, bar_line, find_cuts
 from musicrnn.formats.limits import check_length
-from musicrnn.piece import STEPS_PER_QUARTER, Meter, Note, Recording
+from musicrnn.piece import STEPS_PER_QUARTER, Key, Meter, Note, Recording
 
 _Value = TypeVar("_Value")
 
@@ -54,6 +54,7 @@ def lay_bars(recording: Recording, grid: Grid, notes: Sequence[Note], *, is_band
         meters,
         trusted=recording.from_score or recording.loop,
         is_sequenced=is_band and abs(grid.step_at(0)) < 3,
+        has_key=any(key != Key() for _, key in recording.keys),
         end_steps=round(grid.step_at(recording.end_tick)),
     )
 
