@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint styles
+.PHONY: demo test lint styles planned-styles
 
 demo: .venv/.installed
 	$(BIN)/musicrnn compose --accompany -o outputs/demo.html --force
@@ -31,12 +31,20 @@ STYLES := musicrnn/styles
 TRAIN := $(BIN)/musicrnn train --force
 AFRESH := --from scratch --workers 1
 
-styles: .venv/.installed
+styles: planned-styles
 	@test -d "$(DATA)/lieder" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
-	test -d build/folk || $(BIN)/python scripts/folk_corpus.py build/folk
 	$(TRAIN) "$(DATA)/hymns" "$(DATA)/lieder" --harmoniser -o $(STYLES)/harmoniser.safetensors
 	$(TRAIN) build/folk $(AFRESH) --epochs 14 -o $(STYLES)/folk.safetensors
 	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --epochs 16 -o $(STYLES)/song.safetensors
 	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
-	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --texture full --epochs 6 -o $(STYLES)/piano.safetensors
 	$(BIN)/python -m musicrnn.requests
+
+# The base model, from everything that may ship, and then the styles that are tuned from it.
+planned-styles: .venv/.installed
+	@test -d "$(DATA)/game" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
+	test -d build/folk || $(BIN)/python scripts/folk_corpus.py build/folk
+	test -d build/lieder || $(BIN)/python scripts/base_corpus.py "$(DATA)" build
+	$(TRAIN) "$(DATA)/game" "$(DATA)/groove/train" build/lieder "$(DATA)/hymns" build/folk \
+		build/billboard --texture full --from scratch --epochs 3 -o $(STYLES)/base.safetensors
+	$(TRAIN) "$(DATA)/game" --from base --epochs 6 -o $(STYLES)/band.safetensors
+	$(TRAIN) build/lieder --from base --epochs 1 -o $(STYLES)/piano.safetensors

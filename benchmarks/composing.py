@@ -16,11 +16,12 @@ import numpy as np
 import musicrnn
 from musicrnn.analysis.tidy import tidy
 from musicrnn.analysis.tonality.chords import label_chords
-from musicrnn.composing.rework import TAKES, rework_tidied
-from musicrnn.encoding.interleaved.context import context_rows
+from musicrnn.composing.biases import Biases
+from musicrnn.composing.controls import Controls
+from musicrnn.composing.rework import Edit, apply_edit
+from musicrnn.encoding.markov import Markov
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Piece
-from musicrnn.training.markov import count_ngrams, markov_nats
 
 TUNES = 80
 
@@ -33,18 +34,20 @@ def joins(folder: Path) -> None:
     """
     model, paths = musicrnn.load_model("folk"), sorted((folder / "valid").glob("*.mid"))[:TUNES]
     training = sorted((folder / "train").glob("*.mid"))[::2]
-    counts = count_ngrams(context_rows(musicrnn.read(path)[0], "melody") for path in training)
+
+    def rows_of(piece: Piece) -> np.ndarray:
+        return model.encoding.encode(piece).example.rows
+
+    markov = Markov.fit(model.encoding, (rows_of(musicrnn.read(path)[0]) for path in training))
 
     def join(piece: Piece, key: musicrnn.Key) -> tuple[float, float]:
         after = bisect_right([n.onset_steps for n in piece.notes], piece.measures[8][0] - 1)
         around = piece.notes[after - 3 : after + 2]
         first = around[0].onset_steps
         notes = [replace(note, onset_steps=note.onset_steps - first) for note in around]
-        rows = context_rows(Piece(tuple(notes), key, musicrnn.Meter(64, 4)), "melody")
+        rows = rows_of(Piece(tuple(notes), key, musicrnn.Meter(64, 4)))
         starts = np.flatnonzero(rows[:, 0] < 128)
-        nats = markov_nats(counts, [rows[: starts[4] + 1]]) - markov_nats(
-            counts, [rows[: starts[3]]]
-        )
+        nats = markov.nats(rows)[starts[3] : starts[4] + 1].sum()
         return abs(around[3].pitch - around[2].pitch), nats / np.log(2)
 
     results = {"the real bars": [], "plain continuation": [], "rework": []}
@@ -52,8 +55,9 @@ def joins(folder: Path) -> None:
         tidied = tidy(as_recording(path), keep_silences=True)
         if tidied.piece.bars >= 12:
             results["the real bars"].append(join(tidied.piece, tidied.piece.key))
-            for name, takes in ("plain continuation", 1), ("rework", TAKES):
-                new = rework_tidied(model, tidied, "5-8", None, None, {}, seed, takes)
+            for name, takes in ("plain continuation", 1), ("rework", Biases().edit_takes):
+                controls = Controls(biases=Biases(edit_takes=takes))
+                new = apply_edit(model, tidied, [], Edit("5-8"), controls, seed)
                 piece = tidy(replace(new, from_score=True), keep_silences=True).piece
                 results[name].append(join(piece, tidied.piece.key))
     for name, values in results.items():

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import musicrnn
-from musicrnn.training.corpus import read_corpus
+from musicrnn.training.corpus import Reading, read_corpus
 from musicrnn.training.saving import count_workers
 from musicrnn.training.settings import Settings
 from musicrnn.training.trainer import Run, Trainer
@@ -23,9 +23,9 @@ from musicrnn.training.workers import local_group
 
 def plain_lstm(folder: Path, settings: Settings) -> float | None:
     """Train the same network on the previous token alone: no place, recall or hints."""
-    train = [tune.rows for tune in read_corpus([folder / "train"], "melody").distinct]
-    valid = [tune.rows for tune in read_corpus([folder / "valid"], "melody").tunes]
-    run = Run.new(replace(settings, plain=True))
+    train = [tune.example for tune in read_corpus([folder / "train"], Reading("melody")).distinct]
+    valid = [tune.example for tune in read_corpus([folder / "valid"], Reading("melody")).tunes]
+    run = Run.new(replace(settings, inputs=("previous",)))
     with local_group(count_workers(run, sum(map(len, train)), None), len(run.weights)) as group:
         for _ in Trainer(run, train, valid, group).steps():
             pass
@@ -45,7 +45,7 @@ def main() -> None:
         epochs = model.info["curve"][-1][0]
         print(f"{cell:12}{result.bits_per_note:.3f}  ({epochs:.0f} epochs)", flush=True)
     print(f"{'Markov':12}{result.markov_bits_per_note:.3f}")
-    plain = plain_lstm(args.folder, Settings.from_json(model.info["settings"]))
+    plain = plain_lstm(args.folder, Settings.from_json(model.info["settings"], model.layout))
     print(f"{'plain LSTM':12}{plain:.3f}")
     if args.snips:
         subprocess.run(

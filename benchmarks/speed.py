@@ -1,6 +1,7 @@
 """Training speed against PyTorch and against the machine's limit, and how fast `compose` is.
 
 python benchmarks/speed.py DATA/nottingham/melody [--only steps|loss|compose] [--window 64]
+python benchmarks/speed.py DATA/game --only band
 
 Needs `pip install torch==2.13.0`. Run it on an idle machine, with no OPENBLAS_ variable set.
 """
@@ -24,13 +25,14 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch_peer import Peer, in_torch_layout
 
-from musicrnn.encoding.interleaved.inputs import TARGET, layout
+from musicrnn import compose, load_model, write
+from musicrnn.encoding.features import TARGET, Example
 from musicrnn.nn.layers import Dropout
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.optimiser import AdamW, clip, schedule
 from musicrnn.nn.parameters import Array
-from musicrnn.training.batches import Lanes, side_by_side
-from musicrnn.training.corpus import read_corpus
+from musicrnn.training.batches import Lanes, sequences, side_by_side
+from musicrnn.training.corpus import Reading, read_corpus
 from musicrnn.training.evaluation import bits_per_note, count_notes
 from musicrnn.training.settings import Settings
 from musicrnn.training.sizing import Choices, fit_settings
@@ -41,15 +43,20 @@ CORES = os.cpu_count() or 1
 ROUNDS, STEPS = 11, 10
 
 
+def lanes_of(settings: Settings, pieces: list[Example]) -> Lanes:
+    encoding = settings.layout.encoding
+    return Lanes(encoding, sequences(encoding, pieces), settings.batch, 0)
+
+
 def new_network(settings: Settings) -> Network:
-    network = layout("melody", settings.plain).network(settings.size)
+    network = settings.layout.network(settings.size)
     network.parameters.randomise(np.random.default_rng(0))
     return network
 
 
-def check_agreement(settings: Settings, pieces: list[Array]) -> None:
+def check_agreement(settings: Settings, pieces: list[Example]) -> None:
     """Compare logits, loss and every gradient at each of ten optimiser steps, then the weights."""
-    settings, lanes = replace(settings, dropout=0), Lanes(pieces, settings.batch, 0)
+    settings, lanes = replace(settings, dropout=0), lanes_of(settings, pieces)
     network, layers = new_network(settings), settings.size.layers
     peer, state = Peer(network, settings), network.zero_state(settings.batch)
     optimiser, worst = AdamW(network.parameters, settings.weight_decay), {}
@@ -60,7 +67,7 @@ def check_agreement(settings: Settings, pieces: list[Array]) -> None:
 
     for _ in range(10):
         rows = lanes.next_window(settings.window)
-        window = layout("melody").window(rows)
+        window = settings.layout.window(rows)
         window.starts[...] = False
         targets, before, allowed = rows[..., TARGET], peer.state, window.allowed.ravel()
         logits = network.forward(window, state.copy())
@@ -93,15 +100,15 @@ def matmul_rate() -> float:
         return 2 * 2048**3 / min(seconds(lambda: np.matmul(a, b, out=out)) for _ in range(3))
 
 
-def throughput(settings: Settings, pieces: list[Array]) -> None:
+def throughput(settings: Settings, pieces: list[Example]) -> None:
     """Time whole steps, from cutting the batch to the update, taking the contenders in turn."""
-    network, lanes = new_network(settings), Lanes(pieces, settings.batch, 0)
+    network, lanes = new_network(settings), lanes_of(settings, pieces)
     peer, rates = Peer(network, settings), []
 
     def torch_step(threads: int) -> None:
         torch.set_num_threads(threads)
         rows = lanes.next_window(settings.window)
-        peer.learn(layout("melody").window(rows), rows[..., TARGET])
+        peer.learn(settings.layout.window(rows), rows[..., TARGET])
         peer.update(1e-3)
 
     with ExitStack() as stack:
@@ -134,11 +141,12 @@ def throughput(settings: Settings, pieces: list[Array]) -> None:
 
 
 def plain_torch_best(
-    settings: Settings, train: list[Array], valid: list[Array]
+    settings: Settings, train: list[Example], valid: list[Example]
 ) -> tuple[float, float]:
     """Return a character LSTM's best bits per note in 12 epochs, and the training time to it."""
-    settings, inputs = replace(settings, plain=True), layout("melody", True)
-    peer, lanes = Peer(new_network(settings), settings), Lanes(train, settings.batch, 0)
+    settings = replace(settings, inputs=("previous",))
+    inputs = settings.layout
+    peer, lanes = Peer(new_network(settings), settings), lanes_of(settings, train)
     per_epoch = sum(map(len, train)) // (settings.batch * settings.window)
     torch.set_num_threads(CORES)
     spent, results, valid = 0.0, [], sorted(valid, key=len, reverse=True)
@@ -151,7 +159,7 @@ def plain_torch_best(
         spent += time.perf_counter() - began
         state, nats = peer.eval().state, 0.0
         for first in range(0, len(valid), 32):
-            batch, peer.state = valid[first : first + 32], None
+            batch, peer.state = [piece.rows for piece in valid[first : first + 32]], None
             [rows] = side_by_side(batch, len(batch[0]))
             with torch.no_grad():
                 log_p = peer(inputs.window(rows)).log_softmax(1).numpy()
@@ -162,7 +170,7 @@ def plain_torch_best(
     return min(results)
 
 
-def time_to_loss(settings: Settings, train: list[Array], valid: list[Array]) -> None:
+def time_to_loss(settings: Settings, train: list[Example], valid: list[Example]) -> None:
     bits, theirs = plain_torch_best(settings, train, valid)
     run = Run.new(settings)
     with local_group(CORES, len(run.weights)) as group:
@@ -175,7 +183,8 @@ def time_to_loss(settings: Settings, train: list[Array], valid: list[Array]) -> 
     print(f", ratio {theirs / ours:.0f}")
 
 
-def composing() -> None:
+def composing(*commands: tuple[int, list[str]]) -> None:
+    """Time commands, each for so many rounds, against importing NumPy."""
     with tempfile.TemporaryDirectory() as folder:
 
         def median(times: int, *words: str) -> float:
@@ -185,21 +194,39 @@ def composing() -> None:
                 for _ in range(times)
             )
 
-        for rounds, count in (15, "1"), (7, "100"):
-            command = "-m", "musicrnn", "compose", "-n", count
+        for rounds, words in commands:
+            command = "-m", "musicrnn", *words
             pairs = [(median(5, "-c", "import numpy"), median(1, *command)) for _ in range(rounds)]
             numpy_s, ours = np.median(pairs, axis=0)
-            print(f"compose -n {count}: {ours:.2f} s, {ours / numpy_s:.1f} x import numpy")
+            print(f"{' '.join(words)}: {ours:.2f} s, {ours / numpy_s:.1f} x import numpy")
+
+
+def band(folder: Path) -> None:
+    """Time the planned network's training on some of a folder's songs, and composing with it."""
+    files = sorted(folder.rglob("*.mid"))[::10]
+    pieces = [tune.example for tune in read_corpus(files, Reading("planned")).tunes]
+    tuning = fit_settings(sum(map(len, pieces)), "planned", load_model("base"), Choices())
+    equal = replace(tuning, recurrent_dropout=0)
+    check_agreement(equal, pieces)
+    throughput(equal, pieces)
+    with tempfile.TemporaryDirectory() as scratch:
+        write(compose("folk", bars=32, meter="4/4", seed=0), tune := Path(scratch, "tune.mid"))
+        composing(
+            (21, ["compose", "-m", "band", "--bars", "32"]),
+            (11, ["arrange", str(tune), "--add", "bass,drums"]),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["steps", "loss", "compose"])
+    parser.add_argument("--only", choices=["steps", "loss", "compose", "band"])
     parser.add_argument("--window", type=int)
     args = parser.parse_args()
+    if args.only == "band":
+        return band(args.folder)
     train, valid = (
-        [tune.rows for tune in read_corpus([args.folder / half], "melody").tunes]
+        [tune.example for tune in read_corpus([args.folder / half], Reading("melody")).tunes]
         for half in ("train", "valid")
     )
     choices = Choices(minutes=2, window=args.window)
@@ -213,7 +240,8 @@ def main() -> None:
     if args.only in (None, "loss"):
         time_to_loss(default, train, valid)
     if args.only in (None, "compose"):
-        composing()
+        composing((15, ["compose"]), (7, ["compose", "-n", "100"]))
+    return None
 
 
 if __name__ == "__main__":

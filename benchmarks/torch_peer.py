@@ -54,19 +54,26 @@ class Peer(nn.Module):
 
     def forward(self, window: Window) -> torch.Tensor:
         (T, B, F), (G, V) = window.inputs.shape, self.groups.shape
+        K = window.hints.shape[-1]
         x = self.embedding(torch.from_numpy(window.inputs).view(T * B, F)).view(T, B, -1)
         h, state = self.lstm(self.dropout(x), self.state)
         self.state = tuple(part.detach() for part in state)
         scores = self.output(self.dropout(h).view(T * B, -1))
-        own, gates = scores.split([V + G + 1, window.hints.shape[-1]], dim=1)
-        own = own.scatter_add(1, torch.from_numpy(window.hints).view(T * B, -1), gates)
+        own, gates, set_gates = scores.tensor_split([V + G + 1, V + G + 1 + K], dim=1)
+        own = own.scatter_add(1, torch.from_numpy(window.hints).view(T * B, K), gates)
         tokens, groups, _ = own.split([V, G, 1], dim=1)
+        if window.sets is not None:
+            sets = torch.from_numpy(window.sets).flatten(0, 1)
+            raised = torch.bmm(set_gates[:, None], sets)[:, 0]
+            groups = groups + nn.functional.pad(raised, (0, G - raised.shape[1]))
         forbidden = torch.from_numpy(~window.allowed).view(T * B, V)
         return torch.addmm(tokens, groups, self.groups).masked_fill(forbidden, FORBIDDEN)
 
     def learn(self, window: Window, targets: Array) -> float:
         self.optimiser.zero_grad()
-        loss = nn.functional.cross_entropy(self(window), torch.from_numpy(targets.ravel()).long())
+        loss = nn.functional.cross_entropy(
+            self(window), torch.from_numpy(targets.astype(np.int64).ravel())
+        )
         loss.backward()
         return loss.item()
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from musicrnn.analysis.tidy import read as read
-    from musicrnn.composing.composer import compose as compose
-    from musicrnn.composing.harmonizing import harmonize as harmonize
+    from musicrnn.composing.arrange import arrange as arrange
+    from musicrnn.composing.compose import compose as compose
+    from musicrnn.composing.harmonize import harmonize as harmonize
     from musicrnn.composing.rework import rework as rework
     from musicrnn.errors import MusicError as MusicError
     from musicrnn.errors import MusicWarning as MusicWarning
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "analysis.tidy": ("read",),
-        "composing.composer": ("compose",),
-        "composing.harmonizing": ("harmonize",),
+        "composing.arrange": ("arrange",),
+        "composing.compose": ("compose",),
+        "composing.harmonize": ("harmonize",),
         "composing.rework": ("rework",),
         "errors": ("MusicError", "MusicWarning", "OptionError"),
         "rendering.writing": ("write",),

@@ -11,7 +11,9 @@ import numpy as np
 
 from musicrnn.analysis.similarity.fingerprints import Fingerprints
 from musicrnn.analysis.style.profile import Profile
-from musicrnn.encoding.interleaved.inputs import layout
+from musicrnn.encoding.encodings import MELODY, PLANNED, VOICES, encoding_named
+from musicrnn.encoding.features import Encoding, Layout
+from musicrnn.encoding.markov import Markov
 from musicrnn.errors import ModelError, OptionError
 from musicrnn.files import user_path
 from musicrnn.nn import storage
@@ -21,14 +23,24 @@ from musicrnn.parsing.choices import squeeze, suggestion
 from musicrnn.piece import Texture
 
 STYLES: dict[str, tuple[Texture, str]] = {
-    "folk": ("melody", "reels, jigs and airs from three old fiddle collections"),
+    "folk": ("melody", "reels, jigs and airs from old fiddle collections"),
     "song": ("melody", "lyrical melodies, from the vocal lines of art songs"),
     "hymn": ("full", "hymns in four voices"),
     "piano": ("full", "a melody over a piano accompaniment, with dynamics"),
+    "band": ("full", "game music for a band, with bass and drums"),
 }
 DEFAULT_STYLE = "folk"
+BAND = "band"
+BASE = "base"  # bundled too: what the planned styles, and users' folders, are tuned from
 KIND = "model"
-_PIANO = 0
+
+
+@dataclass(frozen=True)
+class CorpusStatistics:
+    """What a model knows of its training pieces, apart from its weights."""
+
+    profiles: tuple[Profile, ...]
+    fingerprints: Fingerprints
 
 
 @dataclass
@@ -36,32 +48,46 @@ class Model:
     """A style to compose in. Get one from `train` or `load_model`."""
 
     name: str
-    texture: Texture
+    layout: Layout = field(repr=False)  # the encoding, and which of its inputs the network takes
     network: Network = field(repr=False)
-    profiles: tuple[Profile, ...] = field(repr=False)
-    fingerprints: Fingerprints = field(repr=False)
-    counts: dict[str, Array] = field(repr=False)  # for the Markov baseline
+    corpus: CorpusStatistics = field(repr=False)
+    baseline: Markov = field(repr=False)
     info: dict[str, Any] = field(repr=False)  # how it was trained, on what, and how well
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.layout.encoding
+
+    @property
+    def texture(self) -> Texture:
+        return self.encoding.texture
+
+    @property
+    def is_planned(self) -> bool:
+        """Whether it writes one part at a time, to a plan."""
+        return self.encoding.name == PLANNED
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel to another process as a file's contents: the weights are views of one vector."""
         return from_contents, (self.name, *contents(self))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.save(Path(path), KIND, *contents(self))
+        storage.save(user_path(path), KIND, *contents(self))
 
 
 def contents(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """Return a model as a file holds it. Weights are halved in size, at no measurable cost."""
     header = {
         "texture": model.texture,
+        "encoding": model.encoding.name,
+        "inputs": model.layout.inputs,
         "size": asdict(model.network.size),
         "info": model.info,
-        "profiles": [profile.to_json() for profile in model.profiles],
+        "profiles": [profile.to_json() for profile in model.corpus.profiles],
     }
     arrays = {name: w.astype(np.float16) for name, w in model.network.parameters.weights.items()}
-    arrays |= {f"markov.{name}": array for name, array in model.counts.items()}
-    for i, bits in enumerate(model.fingerprints.filters):
+    arrays |= {f"markov.{name}": array for name, array in model.baseline.tables.items()}
+    for i, bits in enumerate(model.corpus.fingerprints.filters):
         arrays[f"fingerprints.{i}"] = np.frombuffer(bits, np.uint8)
     return header, arrays
 
@@ -72,21 +98,23 @@ def from_contents(name: str, header: dict[str, Any], arrays: dict[str, Array]) -
             n.removeprefix(prefix): a for n, a in sorted(arrays.items()) if n.startswith(prefix)
         }
 
-    network = layout(header["texture"]).network(Size(**header["size"]))
+    # Format 1 names neither: it has the interleaved encoding of its texture, with every input.
+    encoding = header.get("encoding") or {"melody": MELODY, "full": VOICES}[header["texture"]]
+    layout = encoding_named(encoding).layout(header.get("inputs", ()))
+    network = layout.network(Size(**header["size"]))
     network.parameters.assign(arrays)
     profiles = tuple(Profile.from_json(profile) for profile in header["profiles"])
     fingerprints = Fingerprints(tuple(bits.tobytes() for bits in section("fingerprints.").values()))
     if not (profiles and header["info"]["meters"] and fingerprints.filters and section("markov.")):
         raise ValueError("what it knew of its corpus is missing")
-    return Model(
-        name, header["texture"], network, profiles, fingerprints, section("markov."), header["info"]
-    )
+    corpus, baseline = CorpusStatistics(profiles, fingerprints), section("markov.")
+    return Model(name, layout, network, corpus, Markov(layout.encoding, baseline), header["info"])
 
 
 def model_path(model: str | os.PathLike[str]) -> Path:
     """Return the file of a bundled style's name, or of a path."""
     text, path = os.fspath(model), user_path(model)
-    if isinstance(model, str) and text.strip().isalpha() and squeeze(text) in STYLES:
+    if isinstance(model, str) and text.strip().isalpha() and squeeze(text) in (*STYLES, BASE):
         return Path(__file__).parent / "styles" / f"{squeeze(text)}{storage.SUFFIX}"
     if os.path.lexists(path):
         return path
@@ -103,10 +131,16 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_STYLE) -> Model:
     """Open a bundled style by its name, or a model file or checkpoint by its path."""
     path = model_path(model)
     with storage.loading(path, KIND) as (header, arrays):
-        loaded = from_contents(path.name.split(".")[0], header, arrays)
-    if path == model_path("piano"):  # its melodies were sung, and here the piano takes them too
-        loaded.profiles = tuple(profile.played_by(_PIANO) for profile in loaded.profiles)
-    return loaded
+        return from_contents(path.name.split(".")[0], header, arrays)
+
+
+def require_planned(model: Model, feature: str) -> Model:
+    if not model.is_planned:
+        raise OptionError(
+            f"{feature}: {model.name} writes its parts together, and cannot follow a plan. Use"
+            " -m band, -m piano, or a model from `musicrnn train --from base`."
+        )
+    return model
 
 
 ModelLike = Model | str | os.PathLike[str]

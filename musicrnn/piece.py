@@ -99,7 +99,7 @@ class Meter:
     numerator: int = 4
     denominator: int = 4
 
-    @property
+    @cached_property
     def bar_steps(self) -> int:
         return self.numerator * 4 * STEPS_PER_QUARTER // self.denominator
 
@@ -107,7 +107,7 @@ class Meter:
     def is_compound(self) -> bool:
         return self.numerator % 3 == 0 and self.denominator >= 8
 
-    @property
+    @cached_property
     def beat_steps(self) -> int:
         """The felt beat: a dotted quarter in 6/8."""
         return (3 if self.is_compound else 1) * 4 * STEPS_PER_QUARTER // self.denominator
@@ -215,7 +215,13 @@ class Piece:
 
     @property
     def has_pickup(self) -> bool:
-        return len(self.measures) > 1 and any(note.onset_steps for note in self.notes[:1])
+        return len(self.measures) > 1 and self.opens_late
+
+    @property
+    def opens_late(self) -> bool:
+        """Whether the first note misses the first beat. One just after the bar line does not."""
+        grace = min(STEPS_PER_QUARTER, self.meter.bar_steps // 3)
+        return not self.loop and any(note.onset_steps >= grace for note in self.notes[:1])
 
     @property
     def bars(self) -> int:

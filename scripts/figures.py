@@ -11,21 +11,21 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import musicrnn
-from musicrnn.encoding.interleaved.context import context_rows
-from musicrnn.encoding.interleaved.inputs import TARGET, layout
+from musicrnn.encoding.encodings import encoding_named
+from musicrnn.encoding.features import TARGET, Example
 from musicrnn.encoding.interleaved.vocabulary import LENGTH
 from musicrnn.nn.layers import Dropout, embed
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.optimiser import clip
-from musicrnn.nn.parameters import Array
 from musicrnn.parsing.theory import pitch_name
 from musicrnn.training.batches import Lanes
-from musicrnn.training.corpus import read_corpus
+from musicrnn.training.corpus import Reading, read_corpus
 from musicrnn.training.data_parallel import ProcessGroup
 from musicrnn.training.settings import Settings
 from musicrnn.training.trainer import Run, Trainer
 
 ROOT = Path(__file__).parents[1]
+MELODY, PLAIN = encoding_named("melody"), ("previous",)
 
 
 def save(name: str) -> None:
@@ -48,8 +48,8 @@ def embeddings(network: Network) -> None:
 
 
 def gates(network: Network, piece: musicrnn.Piece) -> None:
-    rows = context_rows(piece, "melody")[:160]
-    network.forward(layout("melody").window(rows[:, None]), network.zero_state(1))
+    rows = MELODY.encode(piece).example.rows[:160]
+    network.forward(MELODY.layout().window(rows[:, None]), network.zero_state(1))
     values = network.cells[0].gates[:, :, 0].swapaxes(0, 1)  # (T, 4, H)
     units = np.argsort(values[:, 1].mean(axis=0))[:: values.shape[-1] // 24]
     figure, axes = plt.subplots(4, sharex=True, figsize=(10, 7), layout="constrained")
@@ -65,17 +65,17 @@ def gates(network: Network, piece: musicrnn.Piece) -> None:
     save("gates")
 
 
-def gradients(pieces: list[Array]) -> None:
+def gradients(pieces: list[Example]) -> None:
     """Train each cell on tokens alone, then follow a gradient back from the last of 128 steps."""
     plt.figure(figsize=(7, 4))
     for name in ("elman", "lstm"):
-        settings = Settings(size=Size(name, 128), epochs=30, window=64, plain=True)
-        team = ProcessGroup()
-        for _ in Trainer(Run.new(settings), pieces, [], team).steps():
+        settings = Settings(size=Size(name, 128), epochs=30, window=64, inputs=PLAIN)
+        group = ProcessGroup()
+        for _ in Trainer(Run.new(settings), pieces, [], group).steps():
             pass
-        network = team.learner.network
-        openings = [rows[:128] for rows in pieces if len(rows) >= 128][:64]
-        window = layout("melody", True).window(np.stack(openings, 1))
+        network = group.replica.network
+        openings = [piece.rows[:128] for piece in pieces if len(piece) >= 128][:64]
+        window = MELODY.layout(PLAIN).window(np.stack(openings, 1))
         x = embed(network.parameters.weights["embedding"], window.inputs)
         h = network.cells[0].forward(x, network.zero_state(64)[0], window.starts)
         dh = np.zeros_like(h)
@@ -89,10 +89,10 @@ def gradients(pieces: list[Array]) -> None:
     save("gradients")
 
 
-def clipping(pieces: list[Array]) -> None:
+def clipping(pieces: list[Example]) -> None:
     plt.figure(figsize=(7, 4))
     for limit, label in (np.inf, "no clipping"), (1.0, "clipped to length 1"):
-        inputs, lanes, losses = layout("melody", True), Lanes(pieces, 16, 0), []
+        inputs, lanes, losses = MELODY.layout(PLAIN), Lanes(MELODY, pieces, 16, 0), []
         network = inputs.network(Size("elman", 128))
         network.parameters.randomise(np.random.default_rng(0))
         state, weights = network.zero_state(16), np.full((64, 16), 1 / 1024, np.float32)
@@ -112,12 +112,12 @@ def clipping(pieces: list[Array]) -> None:
 def main() -> None:
     network, tunes = (
         musicrnn.load_model("folk").network,
-        read_corpus([ROOT / "midi_corpus"], "melody").tunes,
+        read_corpus([ROOT / "midi_corpus"], Reading("melody")).tunes,
     )
     embeddings(network)
     gates(network, musicrnn.read(tunes[1].row.path)[0])
-    gradients([tune.rows for tune in tunes])
-    clipping([tune.rows for tune in tunes])
+    gradients([tune.example for tune in tunes])
+    clipping([tune.example for tune in tunes])
 
 
 if __name__ == "__main__":

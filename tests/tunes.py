@@ -1,6 +1,7 @@
 """Small pieces, made from a seed or drawn by hypothesis, and tiny models trained on them."""
 
 import random
+from dataclasses import replace
 
 from hypothesis import strategies as st
 
@@ -67,3 +68,34 @@ def ensembles(draw):
     notes = draw(st.dictionaries(places, lengths, min_size=1, max_size=40))
     notes = [Note(onset, length, pitch, part) for (onset, pitch, part), length in notes.items()]
     return Piece(tuple(notes), draw(keys), draw(meters), parts=tuple(parts))
+
+
+def song(seed, bars=16):
+    """A tune over C Am F G, with chords, a bass in eighth notes, and a beat with a fill."""
+    rng, notes = random.Random(seed), []
+    triads = [(60, 64, 67), (57, 60, 64), (57, 60, 65), (55, 59, 62)]
+    for bar in range(bars):
+        line, triad, root = 96 * bar, triads[bar % 4], (36, 33, 41, 43)[bar % 4]
+        lengths = rng.choice(RHYTHMS)
+        for i, length in enumerate(lengths):
+            notes.append(Note(line + sum(lengths[:i]), length, rng.choice(triad) + 12, 0, 96))
+        notes += [Note(line + half, 48, pitch, 1, 64) for half in (0, 48) for pitch in triad]
+        notes += [Note(line + step, 12, root, 2) for step in range(0, 96, 12)]
+        beat = [(0, 36), (24, 38), (48, 36), (72, 38), *((step, 42) for step in range(0, 96, 12))]
+        beat += [(78, 45), (90, 43)] * (bar % 4 == 3)
+        notes += [Note(line + step, 6, drum, 3, 60 if drum == 42 else 100) for step, drum in beat]
+    parts = Part("Lead", 80), Part("Keys", 4), Part("Bass", 33), Part("Drums", 0, True)
+    return Piece(tuple(notes), parts=parts)
+
+
+def only(piece, *parts):
+    """Return some parts of a piece, in that order."""
+    notes = (replace(n, part=parts.index(n.part)) for n in piece.notes if n.part in parts)
+    return replace(piece, notes=tuple(notes), parts=tuple(piece.parts[i] for i in parts))
+
+
+def write_pieces(folder, pieces):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, piece in enumerate(pieces):
+        (folder / f"piece{number}.mid").write_bytes(midi_bytes(perform(piece)))
+    return folder

@@ -18,8 +18,8 @@ from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
-    "compose", "train", "evaluate", "inspect", "rework", "harmonize", "render", "play", "studio",
-    "corpus",
+    "compose", "train", "evaluate", "inspect", "rework", "arrange", "harmonize", "render", "play",
+    "studio", "corpus",
 )  # fmt: skip
 
 

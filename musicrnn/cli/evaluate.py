@@ -18,8 +18,11 @@ from musicrnn.training.train import evaluate
 @click.argument("folders", nargs=-1, required=True, type=options.PATH, metavar="FOLDER...")
 @options.model("The model to measure. Default: folk.")
 @options.track
+@options.keep_bars
 @options.as_json
-def command(folders: tuple[Path, ...], model: str | None, track: str | None, as_json: bool) -> None:
+def command(
+    folders: tuple[Path, ...], model: str | None, track: str | None, keep_bars: bool, as_json: bool
+) -> None:
     """Measure how well a model predicts pieces.
 
     The measure is bits per note, pitch and rhythm together, and fewer is better. Beside it stands
@@ -31,7 +34,7 @@ def command(folders: tuple[Path, ...], model: str | None, track: str | None, as_
       musicrnn evaluate other_tunes -m mine.safetensors --json
     """
     with closing(Terminal()) as terminal:
-        result = evaluate(folders, model=model, track=track, watcher=terminal)
+        result = evaluate(folders, model=model, track=track, keep_bars=keep_bars, watcher=terminal)
     if as_json:
         options.print_json(asdict(result))
         return
@@ -39,3 +42,5 @@ def command(folders: tuple[Path, ...], model: str | None, track: str | None, as_
     for kind, bits in result.bits_by_kind.items():
         click.echo(f"  {kind:<9}{bits:6.3f}")
     click.echo(f"{verdict(result.bits_per_note, result.markov_bits_per_note)}.")
+    first_heard = verdict(result.first_heard_bits_per_note, result.markov_first_heard_bits_per_note)
+    click.echo(f"In first-heard bars ({result.first_heard_notes:,} notes): {first_heard}.")

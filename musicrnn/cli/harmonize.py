@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ import click
 from musicrnn.cli import options
 from musicrnn.cli.render import read_tune
 from musicrnn.cli.results import Results, facts
-from musicrnn.composing.harmonizing import arrangements
+from musicrnn.composing.harmonize import arrangements
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.harmony.arranging import add_parts, melody_of
@@ -22,6 +23,7 @@ from musicrnn.rendering.writing import SUFFIXES
 @click.argument("file", type=options.PATH)
 @options.track
 @options.tune
+@options.keep_bars
 @options.model("A file from `train --harmoniser`, or a style such as hymn to write the voices.")
 @options.option(
     "Style", "--method", metavar="lstm|hmm",
@@ -33,7 +35,7 @@ from musicrnn.rendering.writing import SUFFIXES
 )  # fmt: skip
 @options.option(
     "Style", "--accompany", "pattern", is_flag=False, flag_value="auto", metavar="[PATTERN]",
-    help=f"{', '.join(PATTERNS)}. Default: chosen by the meter.",
+    help=f"{', '.join(PATTERNS)}, or a learned band. Default: chosen by the meter.",
 )  # fmt: skip
 @options.seed
 @options.count
@@ -44,6 +46,7 @@ def command(
     file: Path,
     track: str | None,
     tune: int | None,
+    keep_bars: bool,
     model: str | None,
     method: str | None,
     keep_chords: bool,
@@ -71,7 +74,7 @@ def command(
         raise OptionError("--keep-chords: finds no chords, so has one result. Leave out -n.")
     results = Results(output, f"{file.stem}-harmonized", count, force, source=file)
     try:
-        tidied = melody_of(read_tune(file, tune), track)
+        tidied = melody_of(replace(read_tune(file, tune), keep_bars=keep_bars), track)
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
     choices = arrangements(tidied, model, method, pattern, keep_chords, seed)

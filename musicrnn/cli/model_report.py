@@ -11,12 +11,14 @@ from typing import Any
 
 from musicrnn.errors import ModelError
 from musicrnn.harmony import harmoniser
-from musicrnn.model import STYLES, load_model, model_path
+from musicrnn.model import BASE, STYLES, load_model, model_path
 from musicrnn.nn import storage
 
 
 def is_model(path: Path) -> bool:
-    if path.suffix.lower() == storage.SUFFIX or (str(path) in STYLES and not os.path.lexists(path)):
+    if path.suffix.lower() == storage.SUFFIX or (
+        str(path) in (*STYLES, BASE) and not os.path.lexists(path)
+    ):
         return True
     with suppress(ModelError):  # a model may have been given any name
         return os.path.isfile(path) and bool(storage.read_header(path))  # noqa: PTH113
@@ -31,9 +33,10 @@ def describe_model(path: Path) -> dict[str, Any]:
         loaded = harmoniser.load_harmoniser(file)
         return facts | {"size": asdict(loaded.size), **loaded.info}
     model = load_model(file)
-    keys = Counter(str(profile.key) for profile in model.profiles).most_common(8)
+    keys = Counter(str(profile.key) for profile in model.corpus.profiles).most_common(8)
     return facts | {
         "texture": model.texture,
+        "encoding": model.encoding.name,
         "size": asdict(model.network.size),
         "parameters": len(model.network.parameters.weight_vector),
         "keys": [key for key, _ in keys],

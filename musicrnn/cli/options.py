@@ -101,6 +101,24 @@ tune = option(
 )  # fmt: skip
 
 
+def edit_controls(command: _Function) -> _Function:
+    """Add the controls of `compose` that also hold for new notes in a file."""
+    for name, metavar, kind, text in (
+        ("--density", "X", NUMBER, "1 is as it is, 0.5 sparser, 2 busier."),
+        (
+            "--chords",
+            "CHORDS|FILE",
+            str,
+            "To write over, from the first full bar. Default: the file's.",
+        ),
+        ("--range", "LOW:HIGH", str, "Of the melody, or else of the first part that is written."),
+        ("--scale", "NAME", str, "Such as diatonic, pentatonic, blues, harmonic minor."),
+        ("--key", "KEY", str, "Such as D dorian. Default: the file's."),
+    ):
+        command = option("New notes", name, metavar=metavar, type=kind, help=text)(command)
+    return command
+
+
 def chance(command: _Function) -> _Function:
     """Add the options that steer the sampler."""
     for name, kind, text in (

@@ -18,7 +18,7 @@ from musicrnn.model import Model
 from musicrnn.nn.storage import SUFFIX
 from musicrnn.parsing.commands import command_line
 from musicrnn.training import checkpoint
-from musicrnn.training.evaluation import verdict
+from musicrnn.training.evaluation import verdicts
 from musicrnn.training.harmonisers import train_harmoniser_on
 from musicrnn.training.train import train
 
@@ -32,6 +32,7 @@ _NOT_FOR_HARMONISERS = ("base", "texture", "hidden", "layers", "window", "worker
     help="Learn the melody alone (the default), or every part.",
 )  # fmt: skip
 @options.track
+@options.keep_bars
 @options.option(
     "Music", "--valid", type=options.PATH, metavar="FOLDER",
     help="Pieces to measure on. Default: a tenth of the others.",
@@ -45,7 +46,8 @@ _NOT_FOR_HARMONISERS = ("base", "texture", "hidden", "layers", "window", "worker
 @options.option("Length", "--resume", is_flag=True, help="Go on with a run that was stopped.")
 @options.option(
     "Network", "--from", "base", metavar="STYLE|FILE|scratch",
-    help="The model to start from. Default: for a small folder, the nearest bundled style.",
+    help="The model to start from. Default: base for several parts, and for a small folder of"
+    " melodies or hymns the nearest style.",
 )  # fmt: skip
 @options.option("Network", "--cell", metavar="lstm|elman|jordan", help="Default: lstm.")
 @options.option("Network", "--hidden", type=int, metavar="N", help="Units in a layer.")
@@ -109,11 +111,8 @@ def _report(model: Model, path: Path, seconds: float) -> list[str]:
     info = model.info
     work = f"{info['curve'][-1][0]:.1f} epochs in {clock(seconds)}"
     lines = [f"Trained for {work}." if info["is_finished"] else f"Stopped after {work}."]
-    if info["bits_per_note"] is None:
-        lines.append("Too few pieces to hold any out, so there is no verdict. --valid gives one.")
-    else:
-        score = verdict(info["bits_per_note"], info["markov_bits_per_note"])
-        lines.append(f"On {info['held_out_pieces']} held-out pieces: {score}.")
+    lines += verdicts(info)
+    lines[-1] += " --valid gives one." * (info["bits_per_note"] is None)
     if not info["is_finished"]:
         lines.append("To go on, give the same command with --resume.")
     return [*lines, f"Saved {path}. Compose with:", f"  {command_line('compose', {'model': path})}"]

@@ -1,1 +1,1 @@
-"""From a model and a musician's wishes to a piece."""
+"""From a model and the controls to a piece. Everything is written by `fill.fill`."""

@@ -1,120 +1,184 @@
-"""Compose some bars of a file anew, or vary it, and leave the rest of the file as it is."""
+"""Compose some bars of a file anew, vary it or go on from it, and leave the rest as it is."""
 
 from __future__ import annotations
 
 import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
-from typing import cast
+from typing import Unpack, cast
 
 import numpy as np
 
-from musicrnn.analysis.tidy import Tidied, tidy
-from musicrnn.composing.around import Stretch, plan_around, ranked_takes, spans_around
-from musicrnn.composing.composer import settle_seed
-from musicrnn.composing.controls import LIMITS, Options, read_controls
-from musicrnn.composing.form import cut
-from musicrnn.composing.plan import Keep, Plan
-from musicrnn.composing.splicing import occupied_pitches, splice, stretch_of_bars
-from musicrnn.encoding.interleaved.vocabulary import MELODY
+from musicrnn.analysis import selection
+from musicrnn.analysis.selection import BarRange, Stretch
+from musicrnn.analysis.style.bars import has_short_pickup
+from musicrnn.analysis.tidy import Tidied
+from musicrnn.composing import files
+from musicrnn.composing.controls import Controls, EditOptions, read_edit_controls, read_number
+from musicrnn.composing.fill import fill, settle_seed
+from musicrnn.composing.spans import Keep, Span
+from musicrnn.composing.splicing import append, splice
+from musicrnn.composing.task import Task
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.formats.sources import Source, as_recording
-from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.parsing.choices import check_number, choose
+from musicrnn.harmony.harmoniser import find_chords
+from musicrnn.model import DEFAULT_STYLE, Model, ModelLike, as_model
+from musicrnn.parsing.choices import choose
 from musicrnn.piece import Note, Piece, Recording
 
-TAKES = 24
-_TAKE_BARS = 400  # in all the takes together
-_JOIN_BARS = 2  # that are scored after the new ones
 _DEFAULT_VARY = 0.3
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What is to change, as it was asked for."""
+
+    bars: BarRange | None = None
+    vary: float | None = None
+    keep: str | None = None
+    extend: int | None = None
+    only: str | Sequence[str] | None = None
+    track: str | None = None
 
 
 def rework(
     music: Source,
     *,
     model: ModelLike | None = None,
-    bars: str | int | tuple[int, int] | None = None,
+    bars: BarRange | None = None,
     vary: float | None = None,
     keep: str | None = None,
+    extend: int | None = None,
+    only: str | Sequence[str] | None = None,
     track: str | None = None,
+    keep_bars: bool = False,
     seed: int | None = None,
-    temperature: float | None = None,
-    rhythm_temperature: float | None = None,
-    top_p: float | None = None,
-    max_copy: int | None = None,
+    **options: Unpack[EditOptions],
 ) -> Recording:
-    """Return the music with `bars` composed anew, or with the share `vary` of its notes changed.
+    """Return the music with `bars` composed anew, the share `vary` changed, or `extend` more bars.
 
     Bars count from 1 at the start of the file, as in a sequencer. `keep` is "rhythm" or "pitches".
     """
-    style = as_model(model)
-    tidied = tidy(
-        as_recording(music), texture=style.texture, track=track, keep_silences=True, most_parts=5
-    )
-    chance = Options(
-        temperature=temperature,
-        rhythm_temperature=rhythm_temperature,
-        top_p=top_p,
-        max_copy=max_copy,
-    )
-    return rework_tidied(style, tidied, bars, vary, keep, chance, settle_seed(seed))
+    recording = as_recording(music)
+    recording = replace(recording, keep_bars=keep_bars or recording.keep_bars)
+    style, edit = settle_style(model, recording, Edit(bars, vary, keep, extend, only, track))
+    controls = read_edit_controls(options, style.encoding)
+    tidied, parts = files.open_parts(recording, style, edit.track, edit.only)
+    return apply_edit(style, tidied, parts, edit, controls, settle_seed(seed))
 
 
-def rework_tidied(
+def settle_style(model: ModelLike | None, recording: Recording, edit: Edit) -> tuple[Model, Edit]:
+    """Without a model, take the style that suits the file, and change only the melody."""
+    if model:
+        return as_model(model), edit
+    only = edit.only or (None if edit.extend else "melody")
+    style = as_model(files.suited_style(recording, may_be_hymn=not only))
+    return style, replace(edit, only=only)
+
+
+def apply_edit(
+    model: Model, tidied: Tidied, parts: list[int], edit: Edit, controls: Controls, seed: int
+) -> Recording:
+    """Return the file with `parts` written, or if there are none, those that the model writes."""
+    is_change = (edit.bars, edit.vary, edit.keep) != (None, None, None)
+    if is_change == (edit.extend is not None):
+        raise OptionError(
+            "say one thing to rework: --bars 5-8 composes those anew, --vary 0.3 varies, and"
+            " --extend 8 goes on."
+        )
+    rng = np.random.default_rng(seed)
+    if is_change:
+        return _change(model, tidied, parts, edit, controls, rng)
+    task = _extension(tidied, parts, read_number("extend", edit.extend), controls)
+    piece = fill(model, task, rng)
+    if piece.chords and not (model.is_planned or controls.chords):
+        piece = replace(piece, chords=find_chords(replace(piece, chords=())))
+    longer = append(tidied, task, piece)
+    if model.is_planned or edit.only:
+        return longer
+    return _with_other_parts(longer, edit.track, tidied.tick_at(task.start), controls, rng)
+
+
+def _change(
     model: Model,
     tidied: Tidied,
-    bars: str | int | tuple[int, int] | None,
-    vary: float | None,
-    keep: str | None,
-    chance: Options,
-    seed: int,
-    takes: int = TAKES,
+    named: list[int],
+    edit: Edit,
+    controls: Controls,
+    rng: np.random.Generator,
 ) -> Recording:
-    piece, rng = tidied.piece, np.random.default_rng(seed)
-    kept = cast(
-        Keep, choose(keep, ("rhythm", "pitches"), "--keep", "one of the two") if keep else "nothing"
+    piece, vary = selection.whole_bars(tidied), edit.vary
+    keep: Keep = "nothing"
+    if edit.keep is not None:
+        keep = cast(Keep, choose(str(edit.keep), ("rhythm", "pitches"), "--keep", "one of the two"))
+    whole = (
+        (0, piece.end_steps) if edit.bars is None else selection.stretch_of_bars(tidied, edit.bars)
     )
-    if bars is None and vary is None and keep is None:
-        raise OptionError("say what to rework: --bars 5-8 composes those anew, --vary 0.3 varies.")
-    for text in tidied.warnings:
-        warnings.warn(text, MusicWarning, stacklevel=3)
-    whole = (0, piece.end_steps) if bars is None else stretch_of_bars(tidied, bars)
-    if whole[1] > piece.end_steps:  # the melody rests while other tracks play on
-        silent = Note(whole[1] - 1, 1, piece.notes[-1].pitch, len(piece.parts))
-        piece = replace(piece, notes=(*piece.notes, silent))
-    if vary is None and keep is None:
-        stretches = [whole]
-    else:
-        vary = vary if vary is not None else _DEFAULT_VARY if bars is None else 1.0
-        check_number("vary", vary, *LIMITS["vary"])
-        stretches = _varied(piece, whole, vary, kept, rng)
-    if vary == 0:
-        return tidied.recording
-    plan = plan_around(model, tidied.piece, read_controls(chance, model.texture), rng)
-    plan = _with_spans(plan, piece, stretches, kept, is_variation=vary is not None)
-    plan = replace(plan, occupied=occupied_pitches(tidied))
-    spanned = bisect_right(plan.frame.bar_lines, plan.end) - bisect_right(
-        plan.frame.bar_lines, stretches[0][0]
-    )
-    count = max(1, min(takes, _TAKE_BARS // max(spanned, 1) // len(plan.players)))
-    take = ranked_takes(model, plan, count, rng)[0]
-    result = splice(tidied, plan, plan.notes(take.cursor.sounds))
-    if _sounds(result) == _sounds(tidied.recording):
+    piece = replace(piece, length_steps=max(whole[1], piece.end_steps))
+    pitched = [i for i, part in enumerate(piece.parts) if not part.is_drum]
+    parts = named or (pitched[:1] if keep == "pitches" else pitched) or [0]
+    stretches, is_variation = [whole], vary is not None or edit.keep is not None
+    if is_variation:
+        vary = read_number("vary", (1.0 if edit.bars else _DEFAULT_VARY) if vary is None else vary)
+        if not (stretches := _varied(piece, parts[0], whole, vary, keep, rng)):
+            return tidied.recording
+    start = stretches[0][0]
+    task = Task(
+        files.piece_at(tidied, piece, start, controls),
+        dict.fromkeys(parts, tuple(Span(*stretch, keep) for stretch in stretches)), controls,
+        is_variation=is_variation,
+        downbeat=start if any(n.onset_steps == start for n in piece.top_line(parts[0])) else None,
+        has_pickup=has_short_pickup(piece) and not is_variation,
+        occupied=selection.occupied_pitches(tidied),
+    )  # fmt: skip
+    result = splice(tidied, task, fill(model, task, rng))
+    if not selection.changed_parts(tidied.recording, result):
         text = "nothing there could be changed. Try more bars, or no --keep."
-        warnings.warn(text, MusicWarning, stacklevel=3)
+        warnings.warn(text, MusicWarning, stacklevel=4)
     return result
 
 
-def _sounds(recording: Recording) -> set[tuple[int, int]]:
-    return {(note.start_tick, note.pitch) for track in recording.tracks for note in track.notes}
+def _extension(tidied: Tidied, named: list[int], bars: int, controls: Controls) -> Task:
+    piece = selection.whole_bars(tidied)
+    join, end = piece.end_steps, piece.end_steps + bars * piece.measures[-1][1].bar_steps
+    piece = files.piece_at(tidied, replace(piece, length_steps=end), join, controls)
+    spans = dict.fromkeys(named or range(len(piece.parts)), (Span(join, end),))
+    return Task(piece, spans, controls, goes_on=True, downbeat=join)
+
+
+def _with_other_parts(
+    recording: Recording,
+    track: str | None,
+    join_tick: int,
+    controls: Controls,
+    rng: np.random.Generator,
+) -> Recording:
+    """Go on with the parts that the first model does not write, in the style that suits them."""
+    if (style := files.suited_style(recording)) == DEFAULT_STYLE:
+        return recording
+    model = as_model(style)
+    tidied = files.open_music(recording, model.encoding, track)
+    piece = selection.whole_bars(tidied)
+    join = min(piece.bar_lines, key=lambda line: abs(line - tidied.step_at(join_tick)))
+    silent = set(range(len(piece.parts))) - {n.part for n in piece.notes if n.onset_steps >= join}
+    if not silent:
+        return recording
+    spans = dict.fromkeys(sorted(silent), (Span(join, piece.end_steps),))
+    task = Task(
+        files.piece_at(tidied, piece, join, controls),
+        spans,
+        replace(controls, range=None),
+        goes_on=True,
+    )
+    return splice(tidied, task, fill(model, task, rng))
 
 
 def _varied(
-    piece: Piece, whole: Stretch, share: float, keep: Keep, rng: np.random.Generator
+    piece: Piece, part: int, whole: Stretch, share: float, keep: Keep, rng: np.random.Generator
 ) -> list[Stretch]:
-    """Draw half bars that together hold about `share` of the melody. The last note stays."""
+    """Draw half bars that together hold about `share` of a part. The last note stays."""
     lines = [onset for onset, _ in piece.measures]
 
     def unit(note: Note) -> tuple[int, int]:
@@ -123,12 +187,12 @@ def _varied(
         is_halved = keep != "pitches" and meter.bar_steps % (2 * meter.beat_steps) == 0
         return bar, is_halved and 2 * (note.onset_steps - lines[bar]) >= meter.bar_steps
 
-    line = piece.top_line()
+    line = piece.top_line(part)
     chosen = [
         n for n in line[: -1 if len(line) > 1 else None] if whole[0] <= n.onset_steps < whole[1]
     ]
     if not chosen:
-        raise OptionError("--bars: the melody has no notes there to vary or to keep.")
+        raise OptionError("--bars: the part has no notes there to vary or to keep.")
     following = {a.onset_steps: b.onset_steps for a, b in pairwise(line)}
     units = [list(notes) for _, notes in groupby(chosen, unit)]
     stretches: list[Stretch] = []
@@ -143,26 +207,3 @@ def _varied(
     if share and not stretches:
         raise OptionError("--keep pitches: a bar with a single note has no other rhythm.")
     return sorted(stretches)
-
-
-def _with_spans(
-    plan: Plan, piece: Piece, stretches: Sequence[Stretch], keep: Keep, *, is_variation: bool
-) -> Plan:
-    frame = replace(plan.frame, measures=piece.measures)
-    lines = frame.bar_lines
-    end = lines[min(bisect_right(lines, stretches[-1][1] - 1) + _JOIN_BARS, len(lines) - 1)]
-    closing_bar = lines[-2] if not is_variation and stretches[-1][1] == lines[-1] else None
-    spans = {}
-    for part, player in enumerate(plan.players):
-        is_changed = player.role == MELODY or (player.is_pitched and keep != "pitches")
-        own = spans_around(piece, player, part, stretches if is_changed else (), keep, end)
-        spans[player.role] = tuple(cut(own, [closing_bar] if closing_bar else []))
-    melody = plan.players[0]
-    starts_on_a_note = any(note.onset_steps == stretches[0][0] for note in piece.top_line())
-    return replace(
-        plan, frame=frame, spans=spans, closing_bar=closing_bar,
-        downbeat=stretches[0][0] if starts_on_a_note else None,
-        has_pickup=piece.has_pickup and not is_variation and piece.notes[0].onset_steps < lines[1],
-        original={note.onset_steps: melody.sound(note) for note in piece.top_line()},
-        echo_limit=0 if is_variation else plan.echo_limit,
-    )  # fmt: skip

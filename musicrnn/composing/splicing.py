@@ -1,117 +1,84 @@
-"""The user's own file: which steps its bars cover, and putting new notes into its tracks."""
+"""Put new notes into the user's file, which is otherwise untouched."""
 
 from __future__ import annotations
 
-import math
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from statistics import fmean
+from statistics import median_low
 
 from musicrnn.analysis.tidy import Tidied
-from musicrnn.composing.accents import accented
-from musicrnn.composing.around import Stretch
-from musicrnn.composing.plan import Plan
-from musicrnn.errors import OptionError
-from musicrnn.parsing.choices import plain
-from musicrnn.piece import Meter, Note, PlayedNote, Recording
+from musicrnn.composing.task import Task
+from musicrnn.piece import Event, Piece, PlayedNote, Recording, Track
+
+_CONTROL, _BEND = 0xB0, 0xE0
+_LEVELS, _PEDAL = (7, 11), 64  # controllers: volume and expression, and the sustain pedal
+_RESTING = {bytes((_CONTROL, _PEDAL)): b"\0", bytes((_BEND,)): b"\0\x40"}
+_CLOSING_BARS = 2  # in which a slower tempo is a last ritardando
 
 
-def parse_bars(bars: str | int | tuple[int, int]) -> tuple[int, int]:
-    """Read `5-8`, `5:8`, `5 to 8` or `5`."""
-    text = "-".join(map(str, bars)) if isinstance(bars, tuple) else plain(str(bars))
-    match = re.fullmatch(r"([0-9]{1,6})(?: ?(?:-|:|\.\.|to) ?([0-9]{1,6}))?", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
-        raise OptionError(f'--bars "{text}": give a first and a last bar from 1 on, as in 5-8.')
-    return int(match[1]), int(match[2] or match[1])
-
-
-def file_bar_lines(recording: Recording) -> list[int]:
-    """Return the ticks of the bar lines that a sequencer shows, up to the last note's end."""
-    end = max(note.end_tick for track in recording.tracks for note in track.notes)
-    grain = recording.ticks_per_quarter / 8  # a meter that is a tick late makes no bar of its own
-    stated = {round(round(tick / grain) * grain): meter for tick, meter in recording.meters}
-    meters = sorted(({0: Meter()} | stated).items())
-    lines: list[int] = []
-    for (start, meter), (stop, _) in pairwise([*meters, (end, Meter())]):
-        bar_ticks = max(1, recording.ticks_per_quarter * 4 * meter.numerator // meter.denominator)
-        lines += range(start, min(stop, end), bar_ticks)[: 1_000_000 - len(lines)]
-        if stop >= end:
-            return [*lines, lines[-1] + bar_ticks]
-    return lines
-
-
-def stretch_of_bars(tidied: Tidied, bars: str | int | tuple[int, int]) -> Stretch:
-    """Return the steps that the file's own bars cover."""
-    (first, last), lines = parse_bars(bars), file_bar_lines(tidied.recording)
-    if last >= len(lines):
-        raise OptionError(f"--bars {first}-{last}: the file has only {len(lines) - 1} bars.")
-    edges: list[int] = []
-    for tick in lines[first - 1], lines[last]:
-        step = tidied.step_at(tick)
-        # Where the beat is off the file's bar lines, stay inside them, on a sixteenth note.
-        on_grid = round(step) if abs(step - round(step / 3) * 3) < 0.5 else None
-        edges.append(on_grid if on_grid is not None else int(step // 6 + (not edges)) * 6)
-    start, end = max(edges[0], 0), edges[1]
-    if end <= start:
-        raise OptionError(f"--bars {first}-{last}: these lie before the music begins.")
-    return start, end
-
-
-def occupied_pitches(tidied: Tidied) -> dict[int, list[Stretch]]:
-    """Return the steps at which other notes of the melody's own track and channel sound."""
-    pairs = zip(tidied.piece.notes, tidied.played, strict=True)
-    own = {origin for note, origins in pairs if note.part == 0 for origin in origins}
-    number, index = min(own)
-    notes, occupied = tidied.recording.tracks[number].notes, defaultdict(list)
-    for i, note in enumerate(notes):
-        if (number, i) not in own and note.channel == notes[index].channel:
-            start, end = tidied.step_at(note.start_tick), tidied.step_at(note.end_tick)
-            occupied[note.pitch].append((math.floor(start) - 1, math.ceil(end)))
-    return dict(occupied)
-
-
-def _is_new(plan: Plan, note: Note) -> bool:
-    spans = plan.spans[plan.players[note.part].role]
-    span = spans[bisect_right(spans, note.onset_steps, key=lambda span: span.start) - 1]
-    return not span.is_supplied and note.onset_steps < span.end
-
-
-def splice(tidied: Tidied, plan: Plan, notes: Sequence[Note]) -> Recording:
-    """Take the old notes out of the user's tracks, and put a take's new ones where they were."""
+def splice(tidied: Tidied, task: Task, filled: Piece) -> Recording:
+    """Take the old notes out of the user's tracks, and put the new ones where they were."""
     recording = tidied.recording
     gone: set[tuple[int, int]] = set()
-    sources: dict[int, list[tuple[int, int, PlayedNote]]] = defaultdict(list)
+    # Where each part's notes came from, under the part, and for drums under the drum too.
+    sources: dict[object, list[tuple[int, Sequence[tuple[int, int]]]]] = defaultdict(list)
     for note, origins in zip(tidied.piece.notes, tidied.played, strict=True):
-        track, index = origins[0]
-        sources[note.part].append((note.onset_steps, track, recording.tracks[track].notes[index]))
-        if _is_new(plan, note):
+        sources[note.part].append((note.onset_steps, origins))
+        if filled.parts[note.part].is_drum:
+            sources[note.part, note.pitch].append((note.onset_steps, origins))
+        if task.span_at(note.part, note.onset_steps):
             gone.update(origins)
     tracks = [
         [note for index, note in enumerate(track.notes) if (number, index) not in gone]
         for number, track in enumerate(recording.tracks)
     ]
     added: list[tuple[int, PlayedNote]] = []
-    for note in (note for note in notes if _is_new(plan, note)):
-        own = sources[note.part]
+    for note in (note for note in filled.notes if task.span_at(note.part, note.onset_steps)):
+        own = sources.get((note.part, note.pitch)) or sources[note.part]
         near = max(bisect_right(own, note.onset_steps, key=lambda source: source[0]) - 1, 0)
-        loudness = fmean(played.velocity for *_, played in own[max(near - 4, 0) : near + 5])
-        [stressed] = accented([replace(note, velocity=round(loudness), part=-1)], plan.frame)
         start, end = max(tidied.tick_at(note.onset_steps), 0), tidied.tick_at(note.end_steps)
-        _, track, like = own[near]
-        added.append(
-            (
-                track,
-                PlayedNote(start, end, note.pitch, stressed.velocity, like.channel, like.program),
-            )
-        )
+        for track, index in dict(own[near][1]).items():  # several, where tracks double each other
+            like = recording.tracks[track].notes[index]
+            new = replace(like, start_tick=start, end_tick=end, pitch=note.pitch)
+            added.append((track, replace(new, velocity=note.velocity)))
     for track, played in _clear_of(tracks, added):
         tracks[track].append(played)
     changed = zip(recording.tracks, tracks, strict=True)
     return replace(recording, tracks=tuple(replace(t, notes=tuple(sorted(n))) for t, n in changed))
+
+
+def append(tidied: Tidied, task: Task, filled: Piece) -> Recording:
+    """Splice new bars on at the end, and undo there what closed the old ones: a fade, the pedal."""
+    recording, join = splice(tidied, task, filled), tidied.tick_at(task.start)
+    chords = [(tidied.tick_at(step), chord) for step, chord in filled.chords if step >= task.start]
+    closing = tidied.tick_at(task.start - _CLOSING_BARS * filled.measures[-1][1].bar_steps)
+    tempos, earlier = recording.tempos, [us for tick, us in recording.tempos if tick <= closing]
+    if earlier and tempos[-1][0] < join and tempos[-1][1] > earlier[-1]:
+        tempos += ((join, earlier[-1]),)
+    return replace(
+        recording, tempos=tempos, tracks=tuple(_resumed(track, join) for track in recording.tracks),
+        chords=(*recording.chords, *(chords if recording.chords else ())),
+        end_tick=max(recording.end_tick, tidied.tick_at(task.end)),
+    )  # fmt: skip
+
+
+def _resumed(track: Track, join: int) -> Track:
+    histories: dict[bytes, list[Event]] = defaultdict(list)
+    for event in track.events:
+        if event.tick <= join and (kind := event.data[0] & 0xF0) in (_CONTROL, _BEND):
+            histories[event.data[: 2 if kind == _CONTROL else 1]].append(event)
+    resets, starts = [], [note.start_tick for note in track.notes if note.start_tick < join]
+    for head, events in histories.items():
+        last = events[-1].data[len(head) :]
+        value = _RESTING.get(bytes((head[0] & 0xF0, *head[1:])), last)
+        if head[-1] in _LEVELS and starts:  # as most of the track's notes had it
+            ticks = [event.tick for event in events]
+            usual = median_low(events[max(bisect_right(ticks, t) - 1, 0)].data[2:] for t in starts)
+            value = max(usual, last)
+        resets += [Event(join, head + value)] * (value != last)
+    return replace(track, events=tuple(sorted((*track.events, *resets), key=lambda e: e.tick)))
 
 
 def _clear_of(

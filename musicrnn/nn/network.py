@@ -6,9 +6,11 @@
     logits = a token's score + its group's score + the gates of the hints that point at either
 
 A hint is a guess made outside the network, such as "the token that came next last time". The
-network need not learn to copy each token from input to output: only when to trust each hint.
+network need not learn to copy each token from input to output: only when to trust each hint. A
+set, such as the notes of a chord, is a hint that points at several groups through one gate.
 
-Dimensions: T time steps, B sequences, N = T * B, F inputs, H units, V tokens, G groups, K hints.
+Dimensions: T time steps, B sequences, N = T * B, F inputs, H units, V tokens, G groups, K hints,
+S sets.
 """
 
 from __future__ import annotations
@@ -45,6 +47,7 @@ class Window(NamedTuple):
     hints: Array  # (T, B, K) a token, V + a group, or V + G for nothing
     allowed: Array  # (T, B, V) which tokens can come next
     starts: Array  # (T, B) where a new sequence begins
+    sets: Array | None = None  # (T, B, S, C) 1 for each of the first C groups that a set holds
 
 
 class Network:
@@ -56,10 +59,11 @@ class Network:
         groups: Array,
         dtype: DTypeLike = np.float32,
         vectors: Sequence[Array] = (),
+        sets: int = 0,
     ) -> None:
         """`rows` is the total width of the one-hots; `groups` (G, V) marks each group's tokens."""
         self.size, self.groups = size, groups.astype(dtype)
-        cell, outputs = CELLS[size.cell], sum(groups.shape) + 1 + hints
+        cell, outputs = CELLS[size.cell], sum(groups.shape) + 1 + hints + sets
         shapes: dict[str, tuple[int, ...]] = {"embedding": (rows, size.embedding)}
         for layer in range(size.layers):
             own = cell.shapes(size.hidden if layer else size.embedding, size.hidden)
@@ -85,11 +89,18 @@ class Network:
             self.masks.append(dropout.mask(layer + 1, h))
         self.h = masked(h, self.masks[-1]).reshape(-1, self.size.hidden)  # (N, H)
 
-        scores = self.h @ weights["output.W"]  # (N, V + G + 1 + K)
+        scores = self.h @ weights["output.W"]  # (N, V + G + 1 + K + S)
         scores += weights["output.bias"]
         N, width = scores.shape
-        self.hinted = window.hints.reshape(N, -1) + np.arange(N)[:, None] * width  # (N, K)
-        np.add.at(scores.ravel(), self.hinted.ravel(), scores[:, V + G + 1 :].flatten())
+        self.hinted = (
+            window.hints.reshape(N, window.hints.shape[2]) + np.arange(N)[:, None] * width
+        )  # (N, K)
+        first_set = V + G + 1 + self.hinted.shape[1]
+        gates, set_gates = scores[:, V + G + 1 : first_set], scores[:, first_set:]
+        np.add.at(scores.ravel(), self.hinted.ravel(), gates.flatten())
+        self.sets = None if window.sets is None else window.sets.reshape(N, *window.sets.shape[2:])
+        if self.sets is not None:
+            scores[:, V : V + self.sets.shape[2]] += np.einsum("ns,nsc->nc", set_gates, self.sets)
         logits: Array = scores[:, V : V + G] @ self.groups  # (N, V)
         logits += scores[:, :V]
         np.putmask(logits, ~window.allowed, FORBIDDEN)
@@ -103,7 +114,12 @@ class Network:
         dscores[:, :V] = dlogits
         dscores[:, V : V + G] = dlogits @ self.groups.T
         dscores[:, V + G] = 0
-        dscores[:, V + G + 1 :] = dscores.take(self.hinted)  # a gate's is that of what it raised
+        first_set = V + G + 1 + self.hinted.shape[1]
+        dgates, dset_gates = dscores[:, V + G + 1 : first_set], dscores[:, first_set:]
+        dgates[...] = dscores.take(self.hinted)  # a gate's is that of what it raised
+        if self.sets is not None:
+            dgroups = dscores[:, V : V + self.sets.shape[2]]
+            dset_gates[...] = np.einsum("nc,nsc->ns", dgroups, self.sets)
         np.matmul(self.h.T, dscores, out=grads["output.W"])
         np.add.reduce(dscores, out=grads["output.bias"])
 

@@ -17,7 +17,7 @@ from musicrnn.errors import ModelError
 from musicrnn.files import write_bytes
 from musicrnn.nn.parameters import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".safetensors"
 _KEY = "musicrnn"  # a single key, as safetensors writes several in no fixed order
 _CHECKSUM = "checksum"  # a field of the header, which older files lack

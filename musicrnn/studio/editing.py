@@ -8,15 +8,16 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, cast
 
-from musicrnn.composing.composer import compose_piece, settle_seed, with_request
-from musicrnn.composing.controls import MAX_BARS, Primer, read_controls
+from musicrnn.composing.compose import compose_piece, with_request
+from musicrnn.composing.controls import MAX_BARS, EditOptions, Primer, read_controls
 from musicrnn.composing.controls import Options as ComposeOptions
+from musicrnn.composing.fill import settle_seed
 from musicrnn.composing.rework import rework
 from musicrnn.errors import MusicWarning, UnreadableError
 from musicrnn.formats.reading import SUFFIXES, read_recordings
-from musicrnn.formats.sources import as_recording
 from musicrnn.model import DEFAULT_STYLE, load_model
 from musicrnn.parsing.choices import check_number
+from musicrnn.parsing.chords import parse_progression
 from musicrnn.parsing.commands import command_line
 from musicrnn.parsing.notes import parse_notes
 from musicrnn.piece import Piece
@@ -31,7 +32,7 @@ from musicrnn.studio.wording import rework_label
 DEFAULT_TAKES, MAX_TAKES = 3, 8
 _MORE_BARS = 8
 _SKETCH_NOTES = 48
-_CONTINUED = ("instrument", "accompany", "chords", "density", "temperature")
+_KEPT_CONTROLS = tuple(EditOptions.__annotations__)
 
 Options = dict[str, Any]
 
@@ -46,6 +47,8 @@ class TakeEditor:
     def read_request(self, options: Options) -> tuple[Options, dict[str, Any] | None]:
         """Fill the options from their `request`, and say what became of each part of it."""
         options = dict(options)
+        if "chords" in options:  # refuses a path, which the library would read
+            parse_progression(options["chords"])
         if not (request := options.pop("request", None)):
             return options, None
         # The library would take the primer and the model for paths, and a seed is no control.
@@ -66,12 +69,12 @@ class TakeEditor:
         check_number("count", count, 1, MAX_TAKES)
         source = model_option(self.folder, options["model"])
         model = load_model(source)
-        controls = {name: options[name] for name in options if name not in ("model", "primer")}
-        wishes = read_controls(cast(ComposeOptions, controls), model.texture)
+        given = {name: options[name] for name in options if name not in ("model", "primer")}
+        controls = read_controls(cast(ComposeOptions, given), model.encoding)
         if "primer" in options:  # read here as notes, since the library would also take a path
             notes, end_steps = parse_notes(options["primer"])
-            wishes = replace(wishes, primer=Primer(Piece(notes), end_steps, is_typed=True))
-        pieces = [compose_piece(model, wishes, seed) for seed in range(first, first + count)]
+            controls = replace(controls, primer=Primer(Piece(notes), end_steps, is_typed=True))
+        pieces = [compose_piece(model, controls, seed) for seed in range(first, first + count)]
         takes = []
         for piece in pieces:
             command = command_line("compose", options | {"model": source, "seed": piece.seed})
@@ -95,36 +98,27 @@ class TakeEditor:
         return self._add(self._new(Path(name).stem or "Untitled", {}), first, "Opened", None)
 
     def rework(self, take: Take, options: Options) -> Take:
-        path, options = self.store.path(take, take.version), self._settled(take, options)
-        command = command_line("rework", options, path)
-        return self._add(take, rework(path, **options), rework_label(options), command)
+        return self._edit(take, options, rework_label(options))
 
     def extend(self, take: Take, options: Options) -> Take:
         """Continue a take by `bars` more."""
-        is_own_style = options.get("model") in (None, take.options.get("model"))
-        options = self._settled(take, options)
-        more = options.pop("bars", _MORE_BARS)
+        options = dict(options)
+        more = options["extend"] = options.pop("bars", _MORE_BARS)
         check_number("bars", more, 1, MAX_BARS)
-        model, path = load_model(options["model"]), self.store.path(take, take.version)
-        controls: Options = {"primer": path}
-        if is_own_style:
-            controls |= {name: take.options[name] for name in _CONTINUED if name in take.options}
-        wishes = read_controls(cast(ComposeOptions, controls), model.texture)
-        bars = cast(Primer, wishes.primer).piece.bars + more
-        check_number("bars", bars, 1, MAX_BARS)
-        piece = compose_piece(model, replace(wishes, bars=bars), options["seed"])
-        had_parts = len(as_written(as_recording(path)).piece.parts)
-        if model.texture == "melody" and len(piece.parts) < had_parts:
-            text = f"{model.name} continues only the melody. For every part, use piano or hymn."
-            warnings.warn(text, MusicWarning, stacklevel=2)
-        command = command_line("compose", options | controls | {"bars": bars})
-        return self._add(take, piece, f"Continued to {bars} bars", command)
+        return self._edit(take, options, f"Continued by {more} bar{'s' * (more > 1)}")
 
-    def _settled(self, take: Take, options: Options) -> Options:
-        """Give the options a seed and a model: by default, the one that composed the take."""
-        style_id = options.get("model") or take.options.get("model", DEFAULT_STYLE)
-        seed = settle_seed(options.get("seed"))
-        return options | {"model": model_option(self.folder, style_id), "seed": seed}
+    def _edit(self, take: Take, options: Options, label: str) -> Take:
+        """Rework a take under the controls, and by default with the model, that composed it."""
+        own = {name: take.options[name] for name in _KEPT_CONTROLS if name in take.options}
+        options = own | options | {"seed": settle_seed(options.get("seed"))}
+        if style_id := options.get("model") or take.options.get("model"):
+            options["model"] = model_option(self.folder, style_id)
+            if load_model(options["model"]).is_planned:  # which reads the density off the take
+                options.pop("density", None)
+        path = self.store.path(take, take.version)
+        return self._add(
+            take, rework(path, **options), label, command_line("rework", options, path)
+        )
 
     def _new(self, title: str, options: Options) -> Take:
         return Take(claim_folder(self.store.folder), printable(title), options)

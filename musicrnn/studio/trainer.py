@@ -17,7 +17,7 @@ from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.model import Model
 from musicrnn.studio import fields, wording
 from musicrnn.training.checkpoint import checkpoint_path
-from musicrnn.training.evaluation import verdict
+from musicrnn.training.evaluation import verdicts
 from musicrnn.training.train import train
 from musicrnn.training.trainer import Point
 from musicrnn.training.watcher import Watcher
@@ -88,11 +88,7 @@ def _tell(**news: Any) -> None:
 
 def _tell_outcome(model: Model) -> None:
     info = model.info
-    if info["bits_per_note"] is None:
-        outcome = "Too few pieces to hold any out, so there is no verdict."
-    else:
-        score = verdict(info["bits_per_note"], info["markov_bits_per_note"])
-        outcome = f"On {info['held_out_pieces']} held-out pieces: {score}."
+    outcome = " ".join(verdicts(info))
     _tell(
         state="finished" if info["is_finished"] else "stopped",
         outcome=outcome,

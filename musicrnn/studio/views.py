@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Any
 
-from musicrnn.composing.splicing import file_bar_lines
+from musicrnn.analysis.selection import file_bar_lines
 from musicrnn.piece import Recording
 from musicrnn.rendering.music import as_written
 from musicrnn.rendering.notation.engraving import PAGE_WIDTH, engrave

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
 
 from musicrnn.errors import ModelError
@@ -23,7 +22,7 @@ def checkpoint_path(output: Path) -> Path:
 def save_checkpoint(path: Path, model: Model, run: Run) -> None:
     header, arrays = contents(model)
     header["run"] = {name: getattr(run, name) for name in _VALUES}
-    header["run"]["settings"] = asdict(run.settings)
+    header["run"]["settings"] = run.settings.to_json()
     arrays |= {f"run.{name}": getattr(run, name) for name in _ARRAYS}
     storage.save(path, KIND, header, arrays)
 
@@ -35,5 +34,5 @@ def load_checkpoint(path: Path) -> tuple[Model, Run]:
         values = {name: header["run"][name] for name in _VALUES}
         values["curve"] = [Point(*point) for point in values["curve"]]
         values |= {name: arrays[f"run.{name}"] for name in _ARRAYS}
-        run = Run(Settings.from_json(header["run"]["settings"]), **values)
-        return from_contents(path.name.split(".")[0], header, arrays), run
+        model = from_contents(path.name.split(".")[0], header, arrays)
+        return model, Run(Settings.from_json(header["run"]["settings"], model.layout), **values)

@@ -13,18 +13,25 @@ import numpy as np
 import safetensors.numpy
 
 from musicrnn.analysis.similarity.duplicates import signature
-from musicrnn.analysis.similarity.fingerprints import window_hashes
+from musicrnn.analysis.similarity.fingerprints import piece_hashes
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.analysis.survey import Row, mark_duplicates, reading_s, survey_file
-from musicrnn.analysis.tonality.chords import label_chords
-from musicrnn.encoding.interleaved.context import COLUMNS, context_rows
-from musicrnn.errors import MusicError
+from musicrnn.encoding.encodings import PLANNED, encoding_named
+from musicrnn.encoding.features import Example
+from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.formats.finding import find_files
-from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.nn.parameters import Array
 from musicrnn.parallel import each
-from musicrnn.piece import Piece, Texture
 from musicrnn.training import cache
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How files are read: into which encoding, and with which options."""
+
+    encoding: str
+    track: str | None = None
+    keep_bars: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,8 @@ class EncodedPiece:
     """What training needs of one piece."""
 
     row: Row
-    rows: Array  # (tokens, columns)
-    hashes: Array  # of the melody's windows
+    example: Example
+    hashes: Array  # of its lines' windows
     signature: bytes
     profile: Profile
 
@@ -50,75 +57,83 @@ class Corpus:
 
 def read_corpus(
     paths: Iterable[Path],
-    texture: Texture,
-    track: str | None = None,
+    reading: Reading,
     on_file: Callable[[int, int], None] = lambda done, total: None,
+    workers: int | None = None,
 ) -> Corpus:
-    files = find_files(paths)
-    report, kept, ends = [], [], [0]
+    files, encoding = find_files(paths), encoding_named(reading.encoding)
+    report, kept, ends, nothing = [], [], [0], np.empty(0)
     try:
         with tempfile.TemporaryFile() as spool:
-            for done, (path, data) in enumerate(_entries(files, texture, track), 1):
+            for done, (path, data) in enumerate(_entries(files, reading, workers), 1):
                 for row, tune in _unpack(path, data):
                     report.append(row)
                     if tune:
-                        spool.write(tune.rows.tobytes())
-                        ends.append(ends[-1] + len(tune.rows))
-                    kept.append(tune and replace(tune, rows=np.empty(0)))
+                        example = tune.example
+                        spool.write(np.hstack([example.rows, example.variant]).tobytes())
+                        ends.append(ends[-1] + len(example))
+                        tune = replace(
+                            tune, example=replace(example, rows=nothing, variant=nothing)
+                        )
+                    kept.append(tune)
                 on_file(done, len(files))
             spool.flush()
-            shape = ends[-1], len(COLUMNS[texture])
-            mapped = np.asarray(np.memmap(spool, np.uint8, "r", shape=shape) if ends[-1] else ())
+            mapped = np.asarray(np.memmap(spool, encoding.dtype, "r+") if ends[-1] else ())
     except OSError as error:
         raise MusicError(f"{tempfile.gettempdir()}: {error.strerror}. Free some space.") from error
+    mapped = mapped.reshape(ends[-1], encoding.width + len(encoding.variant_columns))
+    rows, variants = np.hsplit(mapped, [encoding.width])
     report = mark_duplicates(report, [tune.signature if tune else None for tune in kept])
     read = [(row, tune) for row, tune in zip(report, kept, strict=True) if tune]
     tunes = [
-        replace(tune, row=row, rows=mapped[start:end])
-        for (row, tune), start, end in zip(read, ends, ends[1:], strict=False)
+        replace(tune, row=row, example=replace(tune.example, rows=rows[a:b], variant=variants[a:b]))
+        for (row, tune), a, b in zip(read, ends, ends[1:], strict=False)
     ]
     return Corpus(tuple(report), tuple(tunes))
 
 
 def _entries(
-    files: Sequence[Path], texture: Texture, track: str | None
+    files: Sequence[Path], reading: Reading, workers: int | None
 ) -> Iterator[tuple[Path, bytes]]:
     """Yield each file's entry, from the cache or else made afresh on all the cores."""
-    entries = [cache.entry_path(path, texture, track) for path in files]
+    entries = [cache.entry_path(path, reading) for path in files]
     is_new = [not (entry and entry.is_file()) for entry in entries]
-    jobs = [(p, texture, track, e) for p, e, new in zip(files, entries, is_new, strict=True) if new]
-    made = each(_make, jobs, reading_s([job[0] for job in jobs]))
+    jobs = [(p, reading, e) for p, e, new in zip(files, entries, is_new, strict=True) if new]
+    expected_s = reading_s([job[0] for job in jobs]) * (10 if reading.encoding == PLANNED else 1)
+    made = each(_make, jobs, expected_s, workers)
     for path, entry, new in zip(files, entries, is_new, strict=True):
-        yield path, next(made) if new else cache.fetch(entry) or _make(path, texture, track, entry)
+        yield path, next(made) if new else cache.fetch(entry) or _make(path, reading, entry)
     if jobs:
         next(made, None)  # lets the workers finish
         cache.prune()
 
 
-def _make(path: Path, texture: Texture, track: str | None, entry: Path | None) -> bytes:
+def _make(path: Path, reading: Reading, entry: Path | None) -> bytes:
     records: list[dict[str, Any]] = []
-    arrays = {}
-    for i, (row, tidied) in enumerate(
-        survey_file(path, texture=texture, track=track, most_parts=5)
-    ):
+    arrays, encoding = {}, encoding_named(reading.encoding)
+    surveyed = survey_file(
+        path, texture=encoding.texture, track=reading.track, keep_bars=reading.keep_bars,
+        most_parts=encoding.most_parts,
+    )  # fmt: skip
+    for i, (row, tidied) in enumerate(surveyed):
         records.append({"row": asdict(row)})
-        if tidied:
-            piece = tidied.piece
-            records[i]["profile"] = Profile.of(piece).to_json()
-            arrays[f"{i}.rows"] = context_rows(_with_chords(piece), texture)
-            arrays[f"{i}.hashes"] = window_hashes(piece.top_line())
-            arrays[f"{i}.signature"] = np.frombuffer(signature(piece), np.uint8)
+        if not tidied:
+            continue
+        try:
+            example, plan, chords = encoding.encode(tidied.piece)
+        except UnreadableError as error:
+            records[i]["row"] |= {"status": "skipped", "reason": str(error)}
+            continue
+        records[i]["profile"] = replace(Profile.of(tidied.piece), plan=plan).to_json()
+        records[i]["without tokens"] = example.copied_notes, example.form_nats, example.plan_nats
+        arrays[f"{i}.rows"] = np.ascontiguousarray(example.rows)
+        arrays[f"{i}.variant"] = np.ascontiguousarray(example.variant)
+        arrays[f"{i}.hashes"] = piece_hashes(replace(tidied.piece, chords=chords))
+        arrays[f"{i}.signature"] = np.frombuffer(signature(tidied.piece), np.uint8)
     arrays["records"] = np.frombuffer(json.dumps(records).encode(), np.uint8)
     data: bytes = safetensors.numpy.save(arrays)
     cache.store(entry, data)
     return data
-
-
-def _with_chords(piece: Piece) -> Piece:
-    is_one_line = len(piece.notes) == len(piece.top_line())
-    return replace(
-        piece, chords=piece.chords or (find_chords if is_one_line else label_chords)(piece)
-    )
 
 
 def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, EncodedPiece | None]]:
@@ -132,8 +147,6 @@ def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, EncodedPiece | None]
         if "profile" not in record:
             yield row, None
             continue
-        rows, hashes, own = (arrays[f"{i}.{name}"] for name in ("rows", "hashes", "signature"))
-        yield (
-            row,
-            EncodedPiece(row, rows, hashes, own.tobytes(), Profile.from_json(record["profile"])),
-        )
+        example = Example(arrays[f"{i}.rows"], arrays[f"{i}.variant"], *record["without tokens"])
+        hashes, own = arrays[f"{i}.hashes"], arrays[f"{i}.signature"].tobytes()
+        yield row, EncodedPiece(row, example, hashes, own, Profile.from_json(record["profile"]))

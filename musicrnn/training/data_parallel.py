@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.encoding.interleaved.inputs import TARGET, layout
+from musicrnn.encoding.features import TARGET
 from musicrnn.nn.layers import Dropout
 from musicrnn.nn.optimiser import AdamW, clip
 from musicrnn.nn.parameters import Array, aligned
-from musicrnn.training.evaluation import nats_by_token
+from musicrnn.training.evaluation import network_nats
 from musicrnn.training.settings import Settings
 
 Order = tuple[str, tuple[Any, ...]]  # a method of Replica, and its arguments
@@ -68,7 +68,7 @@ class Replica:
     ) -> None:
         """Take up a run after so many steps, with the lanes from `lane` on."""
         self.settings, self.state, self.first_lane = settings, state.copy(), lane
-        self.layout = layout(settings.texture, settings.plain)
+        self.layout = settings.layout
         *vectors, own_moments = self.group.memory(len(weights))
         self.network = self.layout.network(settings.size, vectors)
         self.network.parameters.weight_vector[...] = weights
@@ -91,7 +91,7 @@ class Replica:
         return nats, length
 
     def score(self, pieces: Sequence[Array]) -> float:
-        return float(nats_by_token(self.network, self.layout, pieces).sum())
+        return float(network_nats(self.network, self.layout, pieces).sum())
 
     def lane_state(self) -> Array:
         return self.state

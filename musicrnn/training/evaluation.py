@@ -3,65 +3,97 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from musicrnn.encoding.interleaved.inputs import TARGET, Layout, layout
-from musicrnn.encoding.interleaved.vocabulary import LENGTH, TOKENS, kind
+from musicrnn.encoding.features import FIRST_HEARD, TARGET, Example, Layout
+from musicrnn.encoding.markov import Markov
 from musicrnn.model import Model
 from musicrnn.nn.network import Network
 from musicrnn.nn.parameters import Array
-from musicrnn.training.batches import side_by_side
-from musicrnn.training.markov import markov_nats
+from musicrnn.training.batches import sequences, side_by_side
 
 _LANES, _STEPS = 32, 32
+_FIRST_HEARD_FIELDS = ("first_heard_bits_per_note", "markov_first_heard_bits_per_note")
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A first-heard bar is one that its part has not played before. These bear the plan's cost."""
+
     pieces: int
     notes: int
     nats: float
     bits_per_note: float
     bits_by_kind: dict[str, float]
     markov_bits_per_note: float
+    first_heard_notes: int = 0
+    first_heard_bits_per_note: float = 0.0
+    markov_first_heard_bits_per_note: float = 0.0
 
 
-def count_notes(pieces: Sequence[Array]) -> int:
-    return sum(int(np.count_nonzero(rows[:, TARGET] < LENGTH)) for rows in pieces)
+def count_notes(pieces: Sequence[Example]) -> int:
+    return sum(piece.notes for piece in pieces)
+
+
+def plan_nats(pieces: Sequence[Example]) -> float:
+    return sum(piece.form_nats + piece.plan_nats for piece in pieces)
 
 
 def bits_per_note(nats: float, notes: int) -> float:
-    return nats / math.log(2) / notes
+    return nats / math.log(2) / max(notes, 1)
 
 
-def nats_by_token(network: Network, inputs: Layout, pieces: Sequence[Array]) -> Array:
-    """Return the nats spent on each token of the vocabulary over all the pieces."""
-    totals, pieces = np.zeros(TOKENS), sorted(pieces, key=len, reverse=True)
+def network_nats(network: Network, layout: Layout, pieces: Sequence[Array]) -> Array:
+    """Return (2, tokens): the nats spent on each token in repeated bars, and in first-heard."""
+    V, pieces = layout.encoding.tokens, sorted(pieces, key=len, reverse=True)
+    totals = np.zeros(2 * V)
     for first in range(0, len(pieces), _LANES):
         batch = pieces[first : first + _LANES]
         state, left = network.zero_state(len(batch)), np.array([len(rows) for rows in batch])
         for rows in side_by_side(batch, _STEPS):
             T, B, _ = rows.shape
-            nats = network.nats(inputs.window(rows), rows[..., TARGET], state[:, :, :B])
+            nats = network.nats(layout.window(rows), rows[..., TARGET], state[:, :, :B])
             is_real = np.arange(T)[:, None] < left[:B]
-            totals += np.bincount(rows[..., TARGET][is_real], nats[is_real], TOKENS)
+            places = rows[..., TARGET] + V * rows[..., FIRST_HEARD].astype(int)
+            totals += np.bincount(places[is_real], nats[is_real], 2 * V)
             left -= T
-    return totals
+    return totals.reshape(2, V)
 
 
-def evaluate_rows(model: Model, pieces: Sequence[Array]) -> Evaluation:
-    nats, notes = nats_by_token(model.network, layout(model.texture), pieces), count_notes(pieces)
-    by_kind: dict[str, float] = {}
-    for token in np.flatnonzero(nats).tolist():
-        by_kind[kind(token)] = by_kind.get(kind(token), 0) + bits_per_note(
-            float(nats[token]), notes
-        )
-    total = float(nats.sum())
-    markov = bits_per_note(markov_nats(model.counts, pieces), notes)
-    return Evaluation(len(pieces), notes, total, bits_per_note(total, notes), by_kind, markov)
+def markov_nats(baseline: Markov, pieces: Sequence[Example]) -> tuple[float, float]:
+    """Return the nats in all, and in first-heard bars. It pays for a plan's form, and no chords."""
+    is_chord = np.array(baseline.encoding.kinds) == "chords"
+    total = first_heard = sum(piece.form_nats for piece in pieces)
+    for piece in pieces:
+        nats = baseline.nats(piece.rows) * ~is_chord[piece.rows[:, TARGET]]
+        total += float(nats.sum())
+        first_heard += float(nats @ piece.rows[:, FIRST_HEARD])
+    return total, first_heard
+
+
+def evaluate_examples(model: Model, pieces: Sequence[Example]) -> Evaluation:
+    cut = [own.rows for own in sequences(model.encoding, pieces)]
+    nats, plan = network_nats(model.network, model.layout, cut), plan_nats(pieces)
+    notes, by_kind = count_notes(pieces), dict[str, float]()
+    for kind, own in (*zip(model.encoding.kinds, nats.sum(axis=0), strict=True), ("plan", plan)):
+        if own:
+            by_kind[kind] = by_kind.get(kind, 0) + bits_per_note(float(own), notes)
+    total, markov = float(nats.sum()) + plan, markov_nats(model.baseline, pieces)
+    new = sum(int(rows[:, FIRST_HEARD][rows[:, TARGET] < 128].sum()) for rows in cut)
+    return Evaluation(
+        len(pieces), notes, total, bits_per_note(total, notes), by_kind,
+        bits_per_note(markov[0], notes), new, bits_per_note(float(nats[1].sum()) + plan, new),
+        bits_per_note(markov[1], new),
+    )  # fmt: skip
+
+
+def first_heard_info(model: Model, held_out: Sequence[Example]) -> dict[str, float | None]:
+    result = evaluate_examples(model, held_out) if held_out else None
+    return {name: getattr(result, name, None) for name in _FIRST_HEARD_FIELDS}
 
 
 def verdict(bits: float, markov_bits: float) -> str:
@@ -71,3 +103,20 @@ def verdict(bits: float, markov_bits: float) -> str:
     else:
         judgement = f"does not beat the Markov baseline ({markov_bits:.2f})"
     return f"{bits:.2f} bits per note, which {judgement}"
+
+
+def verdicts(info: Mapping[str, Any]) -> list[str]:
+    """Say in a few sentences what a training run achieved, given its model's `info`."""
+    bits = info["bits_per_note"]
+    if bits is None:
+        return ["Too few pieces to hold any out, so there is no verdict."]
+    lines, whole = [], verdict(bits, info["markov_bits_per_note"])
+    if info["base"]:
+        before = info["curve"][0][2]
+        gain = f"gained {1 - bits / before:.0%}" if bits < 0.995 * before else "gained nothing"
+        lines.append(
+            f"Fine-tuning {gain} over {info['base']}, which needs {before:.2f} bits per note."
+        )
+    lines.append(f"On {info['held_out_pieces']} held-out pieces: {whole}.")
+    lines.append(f"In first-heard bars: {verdict(*(info[name] for name in _FIRST_HEARD_FIELDS))}.")
+    return lines

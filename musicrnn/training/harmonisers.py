@@ -22,6 +22,7 @@ def train_harmoniser_on(
     output: Path,
     valid: Paths | None,
     track: str | None,
+    keep_bars: bool,
     minutes: float | None,
     epochs: int | None,
     cell: str | None,
@@ -32,8 +33,8 @@ def train_harmoniser_on(
     choices = Choices(minutes, epochs, cell, seed=seed)
     check_writable(output, force=force)
     harmoniser = train_harmoniser(
-        _pieces(folders, track, watcher),
-        valid=_pieces(valid, track, watcher) if valid else None,
+        _pieces(folders, track, keep_bars, watcher),
+        valid=_pieces(valid, track, keep_bars, watcher) if valid else None,
         epochs=epochs,
         minutes=minutes,
         seed=seed or 0,
@@ -44,9 +45,11 @@ def train_harmoniser_on(
     return harmoniser
 
 
-def _pieces(folders: Paths, track: str | None, watcher: Watcher) -> list[Piece]:
+def _pieces(folders: Paths, track: str | None, keep_bars: bool, watcher: Watcher) -> list[Piece]:
     began_s, files, tunes = time.monotonic(), find_files(as_paths(folders)), []
-    for done, in_file in enumerate(survey(files, texture="full", track=track), 1):
+    for done, in_file in enumerate(
+        survey(files, texture="full", track=track, keep_bars=keep_bars), 1
+    ):
         tunes += in_file
         watcher.reading(done, len(files))
     rows = mark_duplicates([tune.row for tune in tunes], [tune.signature for tune in tunes])

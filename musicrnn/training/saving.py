@@ -8,16 +8,16 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from musicrnn.encoding.features import Example
 from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.model import Model
-from musicrnn.nn.parameters import Array
 from musicrnn.training.checkpoint import checkpoint_path, save_checkpoint
 from musicrnn.training.data_parallel import ProcessGroup
+from musicrnn.training.evaluation import first_heard_info
 from musicrnn.training.trainer import Diverged, Run, Trainer
 from musicrnn.training.watcher import Watcher
 from musicrnn.training.workers import WorkerLost, local_group
@@ -40,7 +40,7 @@ def count_workers(run: Run, tokens: int, asked: int | None) -> int:
 def fit(
     model: Model,
     run: Run,
-    data: tuple[Sequence[Array], Sequence[Array]],
+    data: tuple[Sequence[Example], Sequence[Example]],
     workers: ProcessGroup | int,
     output: Path | None,
     watcher: Watcher,
@@ -59,6 +59,7 @@ def fit(
         except (Diverged, WorkerLost) as error:
             raise MusicError(f"training stopped: {error}{_salvage(model, run, output)}") from error
         _take_best(model, run)
+        model.info |= first_heard_info(model, data[1])
         if output:
             model.save(output)
             if run.progress == 1:
@@ -97,7 +98,7 @@ def _take_best(model: Model, run: Run) -> None:
     """Give the model the best weights, rounded as its file will have them, and their history."""
     model.network.parameters.weight_vector[...] = run.best_weights.astype(np.float16)
     model.info |= {
-        "settings": asdict(run.settings),
+        "settings": run.settings.to_json(),
         "curve": [list(point) for point in run.curve],
         "bits_per_note": run.best_bits,
         "is_finished": run.progress == 1,

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from musicrnn.encoding.encodings import MELODY, encoding_named
+from musicrnn.encoding.features import Layout
 from musicrnn.nn.network import Size
-from musicrnn.piece import Texture
 
 
 @dataclass(frozen=True)
 class Settings:
     """A run ends after `epochs` or `budget_s`, and its learning rate follows the nearer."""
 
-    texture: Texture = "melody"
+    encoding: str = MELODY
     size: Size = Size()
     epochs: float = 30
     budget_s: float | None = None
@@ -25,8 +26,20 @@ class Settings:
     recurrent_dropout: float = 0.0
     clip: float = 1.0
     seed: int = 0
-    plain: bool = False  # no context inputs: only for comparison, as it cannot be saved
+    inputs: tuple[str, ...] = ()  # those that the network takes, if not all
+
+    @property
+    def layout(self) -> Layout:
+        return encoding_named(self.encoding).layout(self.inputs)
+
+    def to_json(self) -> dict[str, Any]:
+        """Leave out the inputs, which a model file lists itself."""
+        values = asdict(self) | {"texture": self.layout.encoding.texture}
+        return {name: value for name, value in values.items() if name != "inputs"}
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Settings:
-        return replace(cls(**values), size=Size(**values["size"]))
+    def from_json(cls, values: dict[str, Any], layout: Layout) -> Settings:
+        own = {name: value for name, value in values.items() if name in cls.__annotations__}
+        own |= {"encoding": layout.encoding.name, "inputs": layout.inputs}
+        own["size"] = Size(**values["size"])
+        return cls(**own)

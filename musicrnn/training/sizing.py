@@ -8,32 +8,31 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.encoding.interleaved.inputs import layout
-from musicrnn.errors import OptionError
-from musicrnn.model import STYLES, Model, load_model
+from musicrnn.encoding.encodings import MELODY, PLANNED, VOICES
+from musicrnn.encoding.features import Example
+from musicrnn.model import Model
 from musicrnn.nn.cells import CELLS
 from musicrnn.nn.network import Size
-from musicrnn.nn.parameters import Array
 from musicrnn.parsing.choices import check_number, choose
-from musicrnn.piece import Texture
 from musicrnn.training.corpus import EncodedPiece
-from musicrnn.training.evaluation import nats_by_token
 from musicrnn.training.settings import Settings
 
 DEFAULT_MINUTES = 4.5
-SMALL_FOLDER_NOTES = 100_000  # below which tuning a bundled style beats starting afresh
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
 _DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
-_FULL_TUNING_DROPOUT = 0.3
-_FULL_TUNING_TOKENS, _FEWEST_TUNING_EPOCHS = 4_000_000, 16  # a larger folder needs fewer passes
-_SMALL_TOKENS = 50_000
+_VOICES_TUNING_DROPOUT = 0.3
+_VOICES_TUNING_TOKENS, _FEWEST_TUNING_EPOCHS = 4_000_000, 16  # a larger folder needs fewer passes
+_PLANNED_DROPOUT = 0.15
+_SMALL_TOKENS, _LARGE_TOKENS = 50_000, 2_000_000
 _TOKENS_A_MINUTE = 3_000_000  # a laptop's pace: a guess, so that settings never depend on a clock
 _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it is fine-tuned
-    ("melody", False): 60,
-    ("melody", True): 12,
-    ("full", False): 200,
-    ("full", True): 60,
+    (MELODY, False): 60,
+    (MELODY, True): 12,
+    (VOICES, False): 200,
+    (VOICES, True): 60,
+    (PLANNED, False): 30,
+    (PLANNED, True): 12,
 }
 _LIMITS = {
     "minutes": (0.001, 100_000),
@@ -79,63 +78,39 @@ def split(
     if len(tunes) < FEWEST_TO_SPLIT:
         return list(tunes), []
     order = np.random.default_rng(seed).permutation(len(tunes))
-    count = len(affordable([tunes[i].rows for i in order[: max(2, round(len(tunes) / 10))]]))
+    count = len(affordable([tunes[i].example for i in order[: max(2, round(len(tunes) / 10))]]))
     return [tunes[i] for i in sorted(order[count:])], [tunes[i] for i in sorted(order[:count])]
 
 
-def affordable(pieces: Sequence[Array], tokens: int = MOST_HELD_OUT_TOKENS) -> list[Array]:
+def affordable(pieces: Sequence[Example], tokens: int = MOST_HELD_OUT_TOKENS) -> list[Example]:
     """Return as many of the first pieces as can be scored again and again, the last one cut."""
     kept = []
-    for rows in pieces:
+    for piece in pieces:
         if tokens > 0:
-            kept.append(rows[:tokens])
-        tokens -= len(rows)
+            kept.append(piece.opening(tokens))
+        tokens -= len(piece)
     return kept
 
 
-def check_base(base: Model, texture: Texture, choices: Choices) -> None:
-    if base.texture != texture:
-        raise OptionError(
-            f"--from {base.name}: was trained with --texture {base.texture}. Give that texture, or"
-            f" start from {', '.join(styles_of(texture))} or scratch."
-        )
-    for name, value in choices.size.items():
-        if value != (own := getattr(base.network.size, name)):
-            raise OptionError(
-                f"--{name} {value} and --from {base.name} clash: it has --{name} {own}. Leave"
-                f" --{name} out, or use --from scratch."
-            )
-
-
-def styles_of(texture: Texture) -> list[str]:
-    return [name for name, (own, _) in STYLES.items() if own == texture]
-
-
-def nearest_style(pieces: Sequence[Array], texture: Texture) -> Model:
-    """Return the bundled style that predicts the openings of some of the pieces best."""
-    sample = [rows[:512] for rows in pieces[:: 1 + len(pieces) // 32]]
-    models = [load_model(name) for name in styles_of(texture)]
-    return min(models, key=lambda m: nats_by_token(m.network, layout(texture), sample).sum())
-
-
-def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Choices) -> Settings:
+def fit_settings(tokens: int, encoding: str, base: Model | None, choices: Choices) -> Settings:
     """Return the settings for a corpus of so many tokens.
 
     What matters most is how often each piece will be seen: the more passes, the more dropout.
     Weight decay is set so that a weight fades over about as many passes on any corpus.
     """
     is_small = tokens < _SMALL_TOKENS
-    hidden = 128 if is_small else 192 if texture == "melody" else 256
-    size = base.network.size if base else replace(Size(hidden=hidden), **choices.size)
+    hidden = 128 if is_small else 192 if encoding == MELODY else 256
+    size = Size(hidden=hidden, embedding=128 if encoding == PLANNED else Size.embedding)
+    size = base.network.size if base else replace(size, **choices.size)
     minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
-    epochs = choices.epochs or _USEFUL_EPOCHS[texture, base is not None]
-    if base and texture == "full" and not choices.epochs:
-        epochs = min(epochs, max(_FULL_TUNING_TOKENS // tokens, _FEWEST_TUNING_EPOCHS))
+    epochs = choices.epochs or _USEFUL_EPOCHS[encoding, base is not None]
+    if base and encoding == VOICES and not choices.epochs:
+        epochs = min(epochs, max(_VOICES_TUNING_TOKENS // tokens, _FEWEST_TUNING_EPOCHS))
     passes = min(epochs, minutes * _TOKENS_A_MINUTE / tokens) if minutes else epochs
     dropout = float(np.interp(np.log(passes), np.log(list(_DROPOUTS)), list(_DROPOUTS.values())))
     dropout *= min(300_000 / tokens, 1) ** 0.5  # a large corpus is hard to memorise anyway
     settings = Settings(
-        texture, size, epochs, minutes and minutes * 60,
+        encoding, size, epochs, minutes and minutes * 60,
         batch=16 if is_small else 32,
         window=choices.window or Settings.window,
         learning_rate=Settings.learning_rate / (1 if size.cell == "lstm" else 3),
@@ -143,14 +118,27 @@ def fit_settings(tokens: int, texture: Texture, base: Model | None, choices: Cho
         dropout=round(dropout, 2),
         recurrent_dropout=round(dropout, 2),
         seed=choices.seed or 0,
+        inputs=base.layout.inputs if base else (),
     )  # fmt: skip
+    if encoding == PLANNED:
+        return _for_plans(settings, tokens, passes, is_tuned=base is not None)
     if base:  # smaller steps, and little decay, keep what the base has learned
         rate = settings.learning_rate * min(max(tokens / 200_000, 0.06), 0.6)
         dropout = min(settings.dropout, 0.1 + tokens / 500_000)
-        if texture == "full":  # its many tokens say little that is new, so it is memorised sooner
-            rate, dropout = min(rate, 0.2 * settings.learning_rate), _FULL_TUNING_DROPOUT
+        if encoding == VOICES:  # its many tokens say little that is new, so it is memorised sooner
+            rate, dropout = min(rate, 0.2 * settings.learning_rate), _VOICES_TUNING_DROPOUT
         return replace(
             settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.15),
             dropout=round(dropout, 2), recurrent_dropout=round(dropout, 2),
         )  # fmt: skip
     return settings
+
+
+def _for_plans(settings: Settings, tokens: int, passes: float, *, is_tuned: bool) -> Settings:
+    """Repeats are left out of these tokens, so they are fewer, and none is easy."""
+    dropout = 0.0 if passes < 4 else _PLANNED_DROPOUT if is_tuned else settings.dropout
+    return replace(
+        settings, batch=64 if tokens > _LARGE_TOKENS else settings.batch,
+        learning_rate=round(settings.learning_rate * (0.3 if is_tuned else 2 / 3), 5),
+        weight_decay=min(settings.weight_decay, 0.1), dropout=dropout, recurrent_dropout=dropout,
+    )  # fmt: skip

@@ -14,21 +14,27 @@ import numpy as np
 
 from musicrnn.analysis.similarity.duplicates import Originals
 from musicrnn.analysis.similarity.fingerprints import Fingerprints
-from musicrnn.encoding.interleaved.inputs import TARGET, layout
+from musicrnn.encoding.features import TARGET, Example
+from musicrnn.encoding.markov import Markov
 from musicrnn.errors import MusicError, MusicWarning, OptionError
 from musicrnn.files import check_writable, user_path
-from musicrnn.model import Model, ModelLike, as_model
-from musicrnn.parsing.choices import choose, squeeze
-from musicrnn.piece import Texture
-from musicrnn.training import sizing
+from musicrnn.model import CorpusStatistics, Model, ModelLike, as_model
+from musicrnn.parsing.choices import squeeze
+from musicrnn.training import sizing, starting
 from musicrnn.training.checkpoint import checkpoint_path, load_checkpoint
-from musicrnn.training.corpus import Corpus, EncodedPiece, read_corpus
-from musicrnn.training.evaluation import Evaluation, bits_per_note, count_notes, evaluate_rows
-from musicrnn.training.markov import count_ngrams, markov_nats
+from musicrnn.training.corpus import Corpus, EncodedPiece, Reading, read_corpus
+from musicrnn.training.evaluation import (
+    Evaluation,
+    bits_per_note,
+    count_notes,
+    evaluate_examples,
+    markov_nats,
+)
 from musicrnn.training.mpi import mpi_group
 from musicrnn.training.saving import count_workers, fit
 from musicrnn.training.settings import Settings
 from musicrnn.training.sizing import Choices
+from musicrnn.training.sources import choose_sources, with_sources
 from musicrnn.training.trainer import Run
 from musicrnn.training.watcher import Watcher
 
@@ -47,6 +53,7 @@ def train(
     base: ModelLike | None = None,
     texture: str | None = None,
     track: str | None = None,
+    keep_bars: bool = False,
     minutes: float | None = None,
     epochs: int | None = None,
     cell: str | None = None,
@@ -69,25 +76,49 @@ def train(
         resumed = _prepare_output(path, resume=resume, force=force)
         is_scratch = isinstance(base, str) and squeeze(base) == "scratch"
         start = resumed[0] if resumed else as_model(base) if base and not is_scratch else None
-        own_texture = _texture(texture, start)
+        paths = as_paths(folders)
+        encoding = starting.choose_encoding(paths, texture, track, start)
         if start and not resumed:
-            sizing.check_base(start, own_texture, choices)
-        corpus = read_files(folders, own_texture, track, watcher)
-        given = read_files(valid, own_texture, track, watcher).tunes if valid else ()
+            starting.check_base(start, texture, choices)
+        reading = Reading(encoding, track, keep_bars)
+        corpus = read_files(paths, reading, watcher, workers)
+        given = read_files(as_paths(valid), reading, watcher, workers).tunes if valid else ()
         began_s = time.monotonic()
         own_seed = resumed[1].settings.seed if resumed else seed or 0
         tunes, held_out = (
             (corpus.distinct, given) if given else sizing.split(corpus.distinct, own_seed)
         )
-        data = [t.rows for t in tunes], sizing.affordable([t.rows for t in held_out])
+        if not (base or resumed or choices.size):
+            start = starting.default_base(encoding, [tune.example for tune in tunes])
+        sources = (
+            resumed[0].info.get("sources", [])
+            if resumed
+            else choose_sources(encoding, paths, tunes, start)
+        )
+        known = with_sources(encoding, paths, sources, [*corpus.distinct, *given])[
+            : len(corpus.distinct)
+        ]
+        data = [t.example for t in tunes], sizing.affordable([t.example for t in held_out])
         if resumed:
             model, run = resumed
-            run.settings = _resumed_settings(model, run, choices, own_texture, [*tunes, *held_out])
+            run.settings = _resumed_settings(model, run, choices, texture, [*tunes, *held_out])
             watcher.say(f"Resuming from {run.progress:.0%} of the way.")
         else:
-            if not (base or choices.size) and count_notes(data[0]) < sizing.SMALL_FOLDER_NOTES:
-                start = sizing.nearest_style(data[0], own_texture)
-            model, run = _begin(corpus, tunes, held_out, start, own_texture, choices)
+            settings = sizing.fit_settings(sum(map(len, data[0])), encoding, start, choices)
+            model = _untrained(
+                settings, _statistics(corpus, known, given, start, own_seed), data, start
+            )
+            model.info |= {
+                "sources": sources,
+                "digest": _digest([*tunes, *held_out]),
+                "meters": sorted(
+                    {str(t.profile.meter) for t in known}
+                    | set(start.info["meters"] if start else ())
+                ),
+            }
+            run = Run.new(
+                settings, start.network.parameters.weight_vector.copy() if start else None
+            )
             _advise(model, run, corpus, tunes, given, watcher)
             run.spent_s = time.monotonic() - began_s
         model.name = path.name.split(".")[0] if path else "untitled"
@@ -101,34 +132,32 @@ def evaluate(
     *,
     model: ModelLike | None = None,
     track: str | None = None,
+    keep_bars: bool = False,
     watcher: Watcher | None = None,
 ) -> Evaluation:
     """Score every readable piece, duplicates too."""
-    style = as_model(model)
-    corpus = read_files(folders, style.texture, track, watcher or Watcher())
-    return evaluate_rows(style, [tune.rows for tune in corpus.tunes])
+    style, paths = as_model(model), as_paths(folders)
+    encoding = style.encoding.name
+    tunes = read_files(paths, Reading(encoding, track, keep_bars), watcher or Watcher()).tunes
+    with_sources(encoding, paths, choose_sources(encoding, paths, tunes, style), tunes)
+    return evaluate_examples(style, [tune.example for tune in tunes])
 
 
 def as_paths(folders: Paths) -> list[Path]:
     return [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
 
 
-def read_files(folders: Paths, texture: Texture, track: str | None, watcher: Watcher) -> Corpus:
-    began_s, paths = time.monotonic(), as_paths(folders)
-    corpus = read_corpus(paths, texture, track, watcher.reading)
+def read_files(
+    paths: Sequence[Path], reading: Reading, watcher: Watcher, workers: int | None = None
+) -> Corpus:
+    began_s = time.monotonic()
+    corpus = read_corpus(paths, reading, watcher.reading, workers)
     watcher.read(corpus.report, time.monotonic() - began_s)
     if not corpus.tunes:
         raise MusicError(
             f"{', '.join(map(str, paths))}: no file could be used. `musicrnn inspect` says why."
         )
     return corpus
-
-
-def _texture(name: str | None, start: Model | None) -> Texture:
-    if name is None:
-        return start.texture if start else "melody"
-    is_full = choose(name, ("melody", "full"), "--texture", "a texture") == "full"
-    return "full" if is_full else "melody"
 
 
 def _prepare_output(path: Path | None, *, resume: bool, force: bool) -> tuple[Model, Run] | None:
@@ -155,44 +184,47 @@ def _prepare_output(path: Path | None, *, resume: bool, force: bool) -> tuple[Mo
 def _digest(tunes: Sequence[EncodedPiece]) -> int:
     digest = 0
     for tune in tunes:
-        digest = zlib.crc32(tune.rows[:, TARGET].tobytes(), digest)
+        digest = zlib.crc32(tune.example.rows[:, TARGET].tobytes(), digest)
     return digest
 
 
-def _begin(
+def _statistics(
     corpus: Corpus,
-    tunes: Sequence[EncodedPiece],
-    held_out: Sequence[EncodedPiece],
+    known: Sequence[EncodedPiece],
+    given: Sequence[EncodedPiece],
     base: Model | None,
-    texture: Texture,
-    choices: Choices,
-) -> tuple[Model, Run]:
-    """Return a model that has all but its weights, and the run that will find them."""
-    pieces, scored = [t.rows for t in tunes], sizing.affordable([t.rows for t in held_out])
-    tokens = sum(len(rows) for rows in pieces)
-    settings = sizing.fit_settings(tokens, texture, base, choices)
-    counts = count_ngrams(pieces[:: 1 + tokens // _MOST_COUNTED_TOKENS])
-    markov = bits_per_note(markov_nats(counts, scored), count_notes(scored)) if scored else None
-    hashes = np.concatenate([tune.hashes for tune in (*corpus.tunes, *held_out)])
-    known = corpus.distinct
-    drawn = np.random.default_rng(settings.seed).permutation(len(known))[:_MOST_PROFILES]
+    seed: int,
+) -> CorpusStatistics:
+    hashes = np.concatenate([tune.hashes for tune in (*corpus.tunes, *given)])
+    # Drums alone are no outline for a piece, unless there is nothing else.
+    pitched = [t.profile for t in known if not t.profile.voices[0].part.is_drum]
+    profiles = pitched or [tune.profile for tune in known]
+    drawn = np.random.default_rng(seed).permutation(len(profiles))[:_MOST_PROFILES]
+    inherited = base.corpus.fingerprints if base else Fingerprints()
+    return CorpusStatistics(tuple(profiles[i] for i in drawn), inherited.including(hashes))
+
+
+def _untrained(
+    settings: Settings,
+    corpus: CorpusStatistics,
+    data: tuple[Sequence[Example], Sequence[Example]],
+    base: Model | None,
+) -> Model:
+    """Return a model that has all but its weights."""
+    (pieces, scored), layout = data, settings.layout
+    tokens = sum(map(len, pieces))
+    counted = pieces[:: 1 + tokens // _MOST_COUNTED_TOKENS]
+    baseline = Markov.fit(layout.encoding, (piece.rows for piece in counted))
+    markov = bits_per_note(markov_nats(baseline, scored)[0], count_notes(scored))
     info = {
         "base": base.name if base else None,
-        "pieces": len(tunes),
+        "pieces": len(pieces),
         "held_out_pieces": len(scored),
         "notes": count_notes(pieces),
         "tokens": tokens,
-        "digest": _digest([*tunes, *held_out]),
-        "meters": sorted(
-            {str(t.profile.meter) for t in known} | set(base.info["meters"] if base else ())
-        ),
-        "markov_bits_per_note": markov,
+        "markov_bits_per_note": markov if scored else None,
     }
-    model = Model(
-        "", texture, layout(texture).network(settings.size), tuple(known[i].profile for i in drawn),
-        (base.fingerprints if base else Fingerprints()).including(hashes), counts, info,
-    )  # fmt: skip
-    return model, Run.new(settings, base.network.parameters.weight_vector.copy() if base else None)
+    return Model("", layout, layout.network(settings.size), corpus, baseline, info)
 
 
 def _advise(
@@ -234,13 +266,15 @@ def _advise(
 
 
 def _resumed_settings(
-    model: Model, run: Run, choices: Choices, texture: Texture, tunes: Sequence[EncodedPiece]
+    model: Model, run: Run, choices: Choices, texture: str | None, tunes: Sequence[EncodedPiece]
 ) -> Settings:
     """Return the run's own settings, with a new length if one is given. Nothing else can change."""
     settings = run.settings
     own = vars(settings.size) | {"window": settings.window, "seed": settings.seed}
-    asked = {name: getattr(choices, name, None) for name in own} | {"texture": texture}
-    for name, value in (own | {"texture": settings.texture}).items():
+    asked = {name: getattr(choices, name, None) for name in own} | {
+        "texture": texture and starting.read_texture(texture)
+    }
+    for name, value in (own | {"texture": model.texture}).items():
         if asked[name] not in (None, value):
             raise OptionError(f"--resume and --{name} {asked[name]} clash: the run has {value}.")
     if _digest(tunes) != model.info["digest"]:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from musicrnn.encoding.interleaved.inputs import layout
+from musicrnn.encoding.features import Example
 from musicrnn.errors import MusicError
 from musicrnn.nn.optimiser import schedule
 from musicrnn.nn.parameters import Array
-from musicrnn.training.batches import Lanes
+from musicrnn.training.batches import Lanes, sequences
 from musicrnn.training.data_parallel import ProcessGroup
-from musicrnn.training.evaluation import bits_per_note, count_notes
+from musicrnn.training.evaluation import bits_per_note, count_notes, plan_nats
 from musicrnn.training.settings import Settings
 
 # How far through a run the held-out pieces are scored: often at first, to show that it works.
@@ -54,7 +54,7 @@ class Run:
 
     @classmethod
     def new(cls, settings: Settings, weights: Array | None = None) -> Run:
-        network = layout(settings.texture, settings.plain).network(settings.size)
+        network = settings.layout.network(settings.size)
         if weights is None:
             network.parameters.randomise(np.random.default_rng(settings.seed))
             weights = network.parameters.weight_vector
@@ -74,18 +74,22 @@ class Trainer:
     def __init__(
         self,
         run: Run,
-        pieces: Sequence[Array],
-        held_out: Sequence[Array],
+        pieces: Sequence[Example],
+        held_out: Sequence[Example],
         group: ProcessGroup,
         began_s: float | None = None,
     ) -> None:
         self.run, self.group = run, group
         self.began_s = began_s or time.monotonic()
         self.check_s = 0.0
-        self.held_out = sorted(held_out, key=len)
-        self.tokens = sum(len(rows) for rows in pieces)
-        self.tokens_per_note = self.tokens / count_notes(pieces)
-        self.lanes = Lanes(pieces, run.settings.batch, run.settings.seed)
+        encoding = run.settings.layout.encoding
+        self.held_out = sorted((own.rows for own in sequences(encoding, held_out)), key=len)
+        self.held_out_notes, self.held_out_plan_nats = count_notes(held_out), plan_nats(held_out)
+        self.tokens, self.notes = sum(map(len, pieces)), count_notes(pieces)
+        self.plan_nats = plan_nats(pieces)
+        self.lanes = Lanes(
+            encoding, sequences(encoding, pieces), run.settings.batch, run.settings.seed
+        )
         run.places = self.lanes.places = run.places or self.lanes.places
         edges = [run.settings.batch * member // group.size for member in range(group.size + 1)]
         self.shares = [slice(*pair) for pair in zip(edges, edges[1:], strict=False)]
@@ -133,12 +137,14 @@ class Trainer:
             shares = [
                 (self.held_out[member :: self.group.size],) for member in range(self.group.size)
             ]
-            bits = bits_per_note(sum(self.group.run("score", shares)), count_notes(self.held_out))
+            nats = sum(self.group.run("score", shares)) + self.held_out_plan_nats
+            bits = bits_per_note(nats, self.held_out_notes)
         if not math.isfinite((bits or 0) + float(run.weights.sum())):
             raise Diverged
         if bits is None or run.best_bits is None or bits < run.best_bits:
             run.best_weights = run.weights.copy()
-        train_bits = bits_per_note(run.recent_nats * self.tokens_per_note, 1) if run.steps else None
+        train_nats = run.recent_nats * self.tokens + self.plan_nats
+        train_bits = bits_per_note(train_nats, self.notes) if run.steps else None
         run.curve.append(Point(round(self.epoch, 3), train_bits, bits))
         self.check_s = time.monotonic() - began_s
 

@@ -100,17 +100,21 @@ def test_the_melody_follows_the_chords(folk):
     assert np.mean(fits) > 0.75
 
 
+def knowing(model, fingerprints):
+    return replace(model, corpus=replace(model.corpus, fingerprints=fingerprints))
+
+
 @pytest.mark.parametrize("most", [12, 20])
 def test_no_known_passage_is_copied_past_the_cap(folk, most):
     known = compose(folk, bars=16, seed=5, max_copy=most, temperature=0)
-    guarded = replace(folk, fingerprints=folk.fingerprints.including(window_hashes(known.notes)))
+    guarded = knowing(folk, folk.corpus.fingerprints.including(window_hashes(known.notes)))
     again = compose(guarded, bars=16, seed=5, max_copy=most, temperature=0)  # wants the same notes
     assert most - 2 <= PassageFinder(again.notes).longest(known.notes)[0] <= most
 
 
 def test_the_users_own_notes_are_exempt_from_the_cap(folk):
     own = tune(0)
-    guarded = replace(folk, fingerprints=Fingerprints().including(window_hashes(own.notes)))
+    guarded = knowing(folk, Fingerprints().including(window_hashes(own.notes)))
     piece = compose(guarded, primer=own, form="AA", bars=40, seed=0)
     assert piece.notes[: len(own.notes)] == own.notes
 
@@ -151,6 +155,23 @@ def test_a_typed_primer_gets_the_other_voices(hymn):
     assert {note.part for note in piece.notes if note.onset_steps < 96} == {0, 1, 2, 3}
 
 
+def test_only_what_clashes_with_an_option_gives_way_and_is_named():
+    with pytest.warns(MusicWarning, match="-m piano, which clashes"):
+        piece = compose(request="a nocturne in E flat, 8 bars", accompany="arpeggio", seed=0)
+    assert (piece.key.tonic, piece.bars, len(piece.parts)) == (3, 8, 3)
+
+
+def test_chords_that_do_not_fit_are_announced(folk):
+    with pytest.warns(MusicWarning, match="has 4 bars and the piece 2"):
+        compose(folk, chords="C F G C", bars=2, seed=0)
+
+
+def test_python_may_give_lists_numbers_and_text(folk):
+    typed = {"instrument": "violin", "chords": "Am F", "range": "C4:G5", "bars": 8}
+    given = {"instrument": 41, "chords": ["Am", "F"], "range": ("C4", "G5"), "bars": "8"}
+    assert compose(folk, seed=0, **given) == compose(folk, seed=0, **typed)
+
+
 def test_options_beat_the_request():
     piece = compose(request="a waltz in D minor, 16 bars", bars=4, seed=0)
     assert (str(piece.key), str(piece.meter), piece.bars) == ("D minor", "3/4", 4)
@@ -169,6 +190,11 @@ def test_options_beat_the_request():
         ({"instrument": "floot"}, "Did you mean|Try"),
         ({"scale": "pentatonik"}, "Did you mean pentatonic"),
         ({"instrument": "flute, oboe"}, "--instrument"),
+        ({"bars": "many"}, "--bars 'many'"),
+        ({"range": (60, 128)}, "--range"),
+        ({"primer": 5}, "--primer"),
+        ({"like": 5}, "not music"),
+        ({"form": 7}, "--form"),
         ({"tempi": 90}, "Did you mean tempo"),
     ],
 )

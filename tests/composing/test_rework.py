@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tunes import tune
 
 from musicrnn import OptionError, rework
-from musicrnn.composing.splicing import file_bar_lines, parse_bars
+from musicrnn.analysis.selection import file_bar_lines, parse_bars
 from musicrnn.formats.performing import perform
 from musicrnn.piece import Event, Meter, PlayedNote, Track
 

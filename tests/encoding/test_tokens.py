@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from tunes import ensembles, melodies, tune
 
 from musicrnn.analysis.tidy import tidy
-from musicrnn.encoding.interleaved.context import context_rows
+from musicrnn.encoding.encodings import encoding_named
+from musicrnn.encoding.features import TARGET
+from musicrnn.encoding.interleaved.examples import allowed
 from musicrnn.encoding.interleaved.grammar import Cursor, Frame
-from musicrnn.encoding.interleaved.inputs import LIMITS, TARGET, allowed, layout
 from musicrnn.encoding.interleaved.tokens import decode, encode
 from musicrnn.encoding.interleaved.vocabulary import NOTHING, roles_of
 from musicrnn.encoding.recall import LongestMatch
@@ -18,6 +19,13 @@ from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
 from musicrnn.parsing.theory import MAX_BAR_QUARTERS
 from musicrnn.piece import Key, Note, Piece
+
+ENCODINGS = {"melody": encoding_named("melody"), "full": encoding_named("voices")}
+
+
+def context_rows(piece, texture):
+    return ENCODINGS[texture].encode(piece).example.rows
+
 
 pieces = st.tuples(melodies(), st.just("melody")) | st.tuples(ensembles(), st.just("full"))
 
@@ -45,7 +53,7 @@ def test_a_melody_survives_midi_and_tokens_together(piece):
 @given(pieces)
 def test_the_grammar_allows_every_token_of_a_real_piece(case):
     rows = context_rows(*case)
-    assert allowed(rows[:, LIMITS])[np.arange(len(rows)), rows[:, TARGET]].all()
+    assert ENCODINGS[case[1]].allowed(rows)[np.arange(len(rows)), rows[:, TARGET]].all()
 
 
 @given(melodies(), st.sampled_from(["melody", "full"]), st.integers(0, 999))
@@ -75,7 +83,7 @@ def test_loudness_is_kept_by_the_bar():
 
 @pytest.mark.parametrize(("texture", "voices"), [("melody", 1), ("full", 3)])
 def test_no_input_leaks_the_token_being_predicted_or_a_later_one(texture, voices):
-    piece, inputs = tune(1, voices), layout(texture)
+    piece, inputs = tune(1, voices), ENCODINGS[texture].layout()
     rows = context_rows(piece, texture)
     for i, note in list(enumerate(piece.notes[:-voices]))[::3]:
         changes = [{"pitch": note.pitch + 1}, {"length_steps": 5}]
@@ -91,7 +99,7 @@ def test_no_input_leaks_the_token_being_predicted_or_a_later_one(texture, voices
 
 @given(st.lists(st.integers(0, 2), max_size=45))
 def test_recall_gives_what_followed_the_latest_longest_match(symbols):
-    match = LongestMatch()
+    match = LongestMatch(NOTHING)
     for n, symbol in enumerate(symbols, 1):
         match.add(symbol)
         found = [

@@ -8,7 +8,7 @@ from musicrnn.nn.network import Network, Size, Window
 from musicrnn.nn.tagger import IGNORED, Tagger, TaggerSize
 
 DROPOUT = Dropout(0.2, 0.2, seed=(7,))
-T, B, V, ROWS, HINTS = 5, 3, 6, 9, 3
+T, B, V, ROWS, HINTS, SETS = 5, 3, 6, 9, 3, 2
 
 
 def wrong_gradients(parameters, loss, most=None):
@@ -35,7 +35,7 @@ def wrong_gradients(parameters, loss, most=None):
 def network_and_loss(cell, hidden=3):
     rng = np.random.default_rng(1)
     groups = np.array([[1, 0, 1, 0, 0, 0], [0, 1, 0, 1, 0, 0]])
-    network = Network(Size(cell, hidden, 2, 4), ROWS, HINTS, groups, np.float64)
+    network = Network(Size(cell, hidden, 2, 4), ROWS, HINTS, groups, np.float64, sets=SETS)
     vector = network.parameters.weight_vector
     vector[:] = rng.normal(0, hidden**-0.5, len(vector))
     targets = rng.integers(V, size=(T, B))
@@ -43,7 +43,8 @@ def network_and_loss(cell, hidden=3):
     starts = np.zeros((T, B), bool)
     starts[2, 0] = starts[0, 1] = True
     inputs, hints = rng.integers(ROWS, size=(T, B, 2)), rng.integers(V + 3, size=(T, B, HINTS))
-    window, weights = Window(inputs, hints, allowed, starts), rng.random((T, B))
+    sets = rng.integers(2, size=(T, B, SETS, len(groups))).astype(float)
+    window, weights = Window(inputs, hints, allowed, starts, sets), rng.random((T, B))
     state = rng.normal(size=network.zero_state(B).shape)
     return network, lambda: network.learn(window, targets, weights, state.copy(), DROPOUT)
 

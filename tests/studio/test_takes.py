@@ -164,10 +164,27 @@ def test_continued_upload_opens_with_the_users_notes(client, tunes):
     assert new[: len(old)] == old and len(new) > len(old)
 
 
-def test_continuing_only_the_melody_is_said(client):
+def test_continuing_goes_on_with_every_part(client):
     notes = (*tune(SAILOR), *tune("38:384 43:384", part=1))
-    made(upload(client, midi_bytes(perform(Piece(notes, parts=(Part(), Part("Bass", 32)))))))
-    assert "only the melody" in client.post("/api/takes/1/continue", json={}).json["warnings"][0]
+    before = perform(Piece(notes, parts=(Part(), Part("Bass", 32))))
+    made(upload(client, midi_bytes(before)))
+    after = read_midi(midi(client, made(client.post("/api/takes/1/continue", json={}))))
+    for old, new in zip(before.tracks, after.tracks, strict=True):
+        assert new.notes[: len(old.notes)] == old.notes and len(new.notes) > len(old.notes)
+
+
+def test_edits_keep_to_the_controls_that_composed_the_take(client):
+    take = compose(client, key="D dorian", scale="pentatonic", range="D4:D5", bars=8)
+    for route, options in ("rework", {"bars": "1-8"}), ("rework", {"vary": 1}), ("continue", {}):
+        take = made(client.post(f"/api/takes/1/{route}", json=options))
+        pitches = {note.pitch for note in read_midi(midi(client, take)).tracks[0].notes}
+        assert pitches <= {62, 65, 67, 69, 72, 74}
+
+
+def test_chords_are_never_read_from_a_path(client, tmp_path, tunes):
+    (tmp_path / "own.mid").write_bytes(tunes["sailor.mid"])
+    answer = client.post("/api/compose", json={"chords": str(tmp_path / "own.mid")})
+    assert answer.status_code == 400 and "is not a chord" in answer.json["error"]
 
 
 @pytest.mark.parametrize(

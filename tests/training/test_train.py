@@ -8,10 +8,11 @@ from tunes import tune, write_tunes
 
 from musicrnn import MusicError, MusicWarning, OptionError, compose, evaluate, load_model, train
 from musicrnn.analysis.similarity.fingerprints import PassageFinder
-from musicrnn.encoding.interleaved.context import context_rows
-from musicrnn.encoding.interleaved.inputs import CHORDS, LIMITS, TARGET, allowed
+from musicrnn.encoding.encodings import encoding_named
+from musicrnn.encoding.features import TARGET, Example
+from musicrnn.encoding.markov import Markov
 from musicrnn.nn.network import Network
-from musicrnn.training import cache, corpus, markov
+from musicrnn.training import cache, corpus
 from musicrnn.training.batches import Lanes
 from musicrnn.training.checkpoint import checkpoint_path
 from musicrnn.training.watcher import Watcher
@@ -58,7 +59,7 @@ def test_the_same_seed_gives_the_same_file(folder, tmp_path):
 def test_a_resumed_run_ends_on_the_weights_of_an_unbroken_one(folder, tmp_path, workers):
     options, path = TINY | {"workers": workers}, tmp_path / "m.safetensors"
     stopped = train(folder, output=path, watcher=StopsAt(0.45), **options)
-    assert not stopped.info["is_finished"] and load_model(checkpoint_path(path)).profiles
+    assert not stopped.info["is_finished"] and load_model(checkpoint_path(path)).corpus.profiles
     with pytest.raises(MusicError, match="--resume"):
         train(folder, output=path, **options)
     with pytest.raises(MusicError, match="not the pieces"):
@@ -113,7 +114,7 @@ def test_one_file_is_fine_tuned_with_a_warning_and_inherits_fingerprints(folder)
     with pytest.warns(MusicWarning, match="only 1 piece"):
         model = train(folder / "tune0.mid", epochs=2)
     base = load_model(model.info["base"])
-    assert model.fingerprints.filters[:-1] == base.fingerprints.filters
+    assert model.corpus.fingerprints.filters[:-1] == base.corpus.fingerprints.filters
     tuned, before = (evaluate(folder / "tune0.mid", model=m).nats for m in (model, base))
     assert tuned < before
 
@@ -146,25 +147,28 @@ def test_evaluate_counts_duplicates_and_its_kinds_add_up(tmp_path):
     assert sum(twice.bits_by_kind.values()) == pytest.approx(twice.nats / twice.notes / math.log(2))
 
 
-def test_markov_probabilities_add_up_to_one():
-    rows = context_rows(tune(0), "melody")[:70].copy()
-    tables = markov.count_ngrams(context_rows(tune(seed), "melody") for seed in range(1, 5))
-    before, total = markov.markov_nats(tables, [rows[:-1]]), 0
-    for token in np.flatnonzero(allowed(rows[-1, LIMITS])):
+@pytest.mark.parametrize("name", ["melody", "planned"])
+def test_markov_probabilities_add_up_to_one(name):
+    encoding = encoding_named(name)
+    first, *others = (encoding.encode(tune(seed)).example.rows for seed in range(5))
+    rows, markov, total = first[:70].copy(), Markov.fit(encoding, others), 0
+    for token in np.flatnonzero(encoding.allowed(rows[-1])):
         rows[-1, TARGET] = token
-        total += math.exp(before - markov.markov_nats(tables, [rows]))
+        total += math.exp(-markov.nats(rows)[-1])
     assert total == pytest.approx(1, abs=1e-6)
 
 
 def test_lanes_read_whole_pieces_in_order_and_mostly_without_chords():
-    pieces = [np.ones((n, CHORDS.stop), np.uint8) for n in range(3, 43)]
-    for rows in pieces:
-        rows[:, 0], rows[:, 1] = np.arange(len(rows)), len(rows)
-    lanes = Lanes(pieces, 4, seed=0)
+    encoding, pieces = encoding_named("melody"), []
+    for length in range(3, 43):
+        rows = np.zeros((length, encoding.width), np.uint8)
+        rows[:, 0], rows[:, 1] = np.arange(length), length
+        pieces.append(Example(rows, np.ones((length, 3), np.uint8)))
+    lanes = Lanes(encoding, pieces, 4, seed=0)
     rows = np.concatenate([lanes.next_window(7) for _ in range(200)])
     assert ((rows[:-1, :, 0] + 1) % rows[:-1, :, 1] == rows[1:, :, 0]).all()
     assert set(rows[..., 1].ravel()) == set(range(3, 43))
-    assert 0.05 < rows[..., CHORDS].mean() < 0.5
+    assert 0.05 < rows[..., encoding.variant_columns].mean() < 0.5
 
 
 def test_the_cache_spares_known_files_but_not_changed_or_damaged_ones(tmp_path, monkeypatch):
@@ -173,14 +177,17 @@ def test_the_cache_spares_known_files_but_not_changed_or_damaged_ones(tmp_path, 
     monkeypatch.setattr(
         corpus, "survey_file", lambda p, **o: read.append(p.name) or survey_file(p, **o)
     )
-    first = corpus.read_corpus([folder], "melody")
+    first = corpus.read_corpus([folder], corpus.Reading("melody"))
     read.clear()
-    entry = cache.entry_path(folder / "tune1.mid", "melody", None)
+    entry = cache.entry_path(folder / "tune1.mid", corpus.Reading("melody"))
     entry.write_bytes(entry.read_bytes()[:-9])
     shutil.move(write_tunes(tmp_path / "new", [7]) / "tune7.mid", folder / "tune2.mid")
-    second = corpus.read_corpus([folder], "melody")
+    second = corpus.read_corpus([folder], corpus.Reading("melody"))
     assert sorted(read) == ["tune1.mid", "tune2.mid"]
-    same = [np.array_equal(a.rows, b.rows) for a, b in zip(first.tunes, second.tunes, strict=True)]
+    same = [
+        np.array_equal(a.example.rows, b.example.rows)
+        for a, b in zip(first.tunes, second.tunes, strict=True)
+    ]
     assert same == [True, True, False]
     monkeypatch.setattr(cache, "MAX_BYTES", 2.5 * entry.stat().st_size)
     cache.prune()

@@ -1,4 +1,4 @@
-"""Recognise a melody's passages again without keeping its notes.
+"""Recognise a line's passages again without keeping its notes.
 
 A passage is a run of moves, each an interval and the gap between two onsets, so it is the same in
 any key. Every window of 12 notes is hashed into a Bloom filter, and a longer copy shows as
@@ -12,7 +12,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -46,6 +46,14 @@ def _windows(spelled: bytes, size: int) -> list[bytes]:
 
 def window_hashes(line: Sequence[Note]) -> Array:
     return np.array([window_hash(w) for w in _windows(moves(line), WINDOW_BYTES)], np.uint64)
+
+
+def piece_hashes(piece: Piece) -> Array:
+    """Return the windows of the top line of every pitched part, and of the chords' roots."""
+    pitched = (i for i, part in enumerate(piece.parts) if not part.is_drum)
+    runs = groupby(piece.chords, lambda change: change[1].root)
+    roots = [Note(next(run)[0], 1, root) for root, run in runs]
+    return np.concatenate([window_hashes(line) for line in (roots, *map(piece.top_line, pitched))])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import numpy as np
 from musicrnn.analysis.style.traits import circling, traits
 from musicrnn.piece import Key, Meter, Note, Part, Piece
 
+CHOIR = ("Soprano", "Alto", "Tenor", "Bass")
+
 
 @dataclass(frozen=True)
 class PartProfile:
@@ -32,11 +34,15 @@ class Profile:
     voices: tuple[PartProfile, ...]
     traits: tuple[float, ...]
     circling: tuple[int, ...]
+    plan: str = ""  # as `Plan.to_text` packs it, from the first full bar; for the planned encoding
+    source: int = 0  # the network's input for the folder that the piece came from
 
     @classmethod
     def of(cls, piece: Piece) -> Profile:
+        """Leave out the parts' names, which may be anything, unless they are a choir's."""
+        is_choir = tuple(part.name for part in piece.parts) == CHOIR
         voices = [
-            _voice(piece, part, notes)
+            _voice(piece, part if is_choir else replace(part, name=""), notes)
             for index, part in enumerate(piece.parts)
             if (notes := [note for note in piece.notes if note.part == index])
         ]
@@ -45,22 +51,16 @@ class Profile:
             tuple(voices), traits(piece), circling(piece.top_line()),
         )  # fmt: skip
 
-    def played_by(self, program: int) -> Profile:
-        voices = (
-            replace(voice, part=replace(voice.part, program=program)) for voice in self.voices
-        )
-        return replace(self, voices=tuple(voices))
-
     def to_json(self) -> tuple[Any, ...]:
         return astuple(self)
 
     @classmethod
     def from_json(cls, values: Any) -> Profile:
-        key, meter, tempo_bpm, bars, has_pickup, voices, own_traits, runs = values
+        key, meter, tempo_bpm, bars, has_pickup, voices, own_traits, runs, *later = values
         return cls(
             Key(*key), Meter(*meter), tempo_bpm, bars, has_pickup,
             tuple(PartProfile(Part(*part), *rest) for part, *rest in voices),
-            tuple(own_traits), tuple(runs),
+            tuple(own_traits), tuple(runs), *later,
         )  # fmt: skip
 
 
@@ -72,3 +72,14 @@ def _voice(piece: Piece, part: Part, notes: list[Note]) -> PartProfile:
     pitches = [note.pitch for note in notes]
     rest_bars = int(silences.max()) // piece.meter.bar_steps
     return PartProfile(part, min(pitches), max(pitches), int(sounding.max()), rest_bars)
+
+
+def is_in_voices(piece: Piece) -> bool:
+    """Say whether three to five parts each have about one note at a time, and about as many."""
+    counts = [len(piece.top_line(part)) for part in range(len(piece.parts))]
+    return (
+        3 <= len(counts) <= 5
+        and not any(part.is_drum for part in piece.parts)
+        and len(piece.notes) < 1.1 * sum(counts)
+        and max(counts) < 2 * min(counts)
+    )

@@ -15,7 +15,8 @@ from musicrnn.piece import STEPS_PER_QUARTER, Note, Piece
 
 COMPARED_BARS = 32  # how much a piece repeats depends on its length, so only so many count
 LONGEST_FIGURE = 16  # notes
-DENSITY = 8  # the place in `traits` of log2 of the notes in a quarter note
+# Places in `traits`. Density is log2 of the notes in a quarter note.
+REPEATS, LEAPS, WIDE_LEAPS, ROOT_OF_ACCIDENTALS, DENSITY, DISTINCT_BARS = 2, 3, 4, 5, 8, 11
 _STEP, _LEAP = 2, 7  # the widest of each, in semitones
 KIND_OF_MOVE = np.searchsorted([0, _STEP, _LEAP], np.arange(128))  # repeat, step, leap, wider
 _FIGURE_NOTES = 4
@@ -34,17 +35,17 @@ def traits(piece: Piece) -> tuple[float, ...]:
 
 def move_shares(table: Array) -> Array:
     """Return the mean share of each kind of move, given the `traits` of pieces, a row each."""
-    repeats, leaps, wider = table[:, 2:5].mean(axis=0)
+    repeats, leaps, wider = table[:, [REPEATS, LEAPS, WIDE_LEAPS]].mean(axis=0)
     return np.array([repeats, 1 - repeats - leaps, leaps - wider, wider])
 
 
 def repeated_share(table: Array) -> float:
     """Return the mean share of bars that were heard before."""
-    return float(1 - table[:, 11].mean())
+    return float(1 - table[:, DISTINCT_BARS].mean())
 
 
 def accidental_share(table: Array) -> float:
-    return float(np.mean(table[:, 5] ** 2))
+    return float(np.mean(table[:, ROOT_OF_ACCIDENTALS] ** 2))
 
 
 def _contour(piece: Piece, line: list[Note]) -> list[Any]:

@@ -20,8 +20,8 @@ from musicrnn.encoding.interleaved.vocabulary import (
     VELOCITIES,
     length_tokens,
     roles_of,
-    shift_to_c,
 )
+from musicrnn.encoding.keys import shift_to_c
 from musicrnn.piece import Note, Piece, Texture
 
 Turn = tuple[int, list[int]]  # when it is taken, and its tokens

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from musicrnn.piece import Key, Part
+from musicrnn.piece import Part
 
 LENGTHS = (*range(1, 25), 30, 32, *range(36, 97, 6), 108, 120, 144, 168, 192)
 VELOCITIES = (16, 32, 48, 64, 80, 96, 112, 127)
@@ -65,8 +65,3 @@ def roles_of(parts: Sequence[Part]) -> list[int]:
     pitched = sum(not part.is_drum for part in parts)
     roles = iter([MELODY, *range(FIRST_INNER, pitched), BASS])
     return [DRUMS if part.is_drum else next(roles) for part in parts]
-
-
-def shift_to_c(key: Key) -> int:
-    """Return the semitones, -6 to 5, that move a key's tonic to C."""
-    return (6 - key.tonic) % 12 - 6

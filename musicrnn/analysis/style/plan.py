@@ -1,0 +1,169 @@
+"""A plan: who plays in each bar, how much, and what comes back. It holds no notes and no chords."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+FARTHEST_BARS = 255  # that a bar looks back, so that each entry fits in a byte
+KICKS, SNARES = (35, 36), (38, 40)
+# General MIDI's kick, snare, stick and clap, hi-hat, ride, crash and toms. The rest are the eighth.
+DRUM_FAMILIES = (
+    KICKS, SNARES, (37, 39), (22, 26, 42, 44, 46), (51, 53, 59), (49, 52, 55, 57),
+    (41, 43, 45, 47, 48, 50, 58),
+)  # fmt: skip
+DRUM_FAMILY = [
+    next((i for i, family in enumerate(DRUM_FAMILIES) if pitch in family), len(DRUM_FAMILIES))
+    for pitch in range(128)
+]
+
+
+class Role(IntEnum):
+    """What a part does. Parts are written in this order."""
+
+    BASS = 0
+    CHORDS = 1
+    MELODY = 2
+    COUNTER = 3
+    DRUMS = 4
+
+
+class Relation(IntEnum):
+    """What a part's bar has to do with an earlier bar of its own."""
+
+    SILENT = 0
+    NEW = 1
+    ALIKE = 2
+    SAME_RHYTHM = 3
+    TRANSPOSED = 4
+    SAME = 5
+
+
+class Change(IntEnum):
+    """What the harmony does at a half bar."""
+
+    HOLD = 0
+    TO_NEW = 1
+    TO_HEARD = 2
+    BACK = 3  # to the chord before last
+    SAME_ROOT = 4
+
+
+class BarPlan(NamedTuple):
+    """One part in one bar."""
+
+    relation: int = Relation.SILENT
+    lag: int = 0  # how many bars back the earlier one is
+    onsets: int = 0
+    pitches: int = 0  # different ones
+    partner: int = 0  # 1 + a part, written before this one, that has the same rhythm here
+    is_doubling: int = 0  # it has the partner's notes too, in any octave
+    notes: int = 0
+    strays: int = 0  # notes outside the chord
+    kit: int = 0  # a bit for each of the DRUM_FAMILIES that is played
+    kicks: int = 0
+    snares: int = 0
+
+    def scaled(self, share: float) -> BarPlan:
+        """Return the entry with so many times as much in it."""
+        counts = {
+            name: getattr(self, name) for name in ("onsets", "notes", "strays", "kicks", "snares")
+        }
+        return self._replace(
+            **{name: max(round(n * share), min(n, 1)) for name, n in counts.items()}
+        )
+
+
+@dataclass(frozen=True)
+class PartPlan:
+    role: int
+    program: int
+    register: int  # the mean pitch
+    low: int
+    high: int
+    density: int  # onsets in a bar that has any
+    thickness: int  # notes in an onset, in tenths
+    polyphony: int  # the most notes that sound at once
+    legato: int  # a usual note's length, in tenths of the time until the next onset
+    velocity: int
+    off_chord: int  # the percentage of its notes that are outside the chord
+    off_key: int
+    bars: tuple[BarPlan, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    parts: tuple[PartPlan, ...]
+    changes: tuple[int, ...]  # a Change for each half bar
+    chord_lags: tuple[int, ...]  # for each bar, how far back is one whose chords it must have
+    chord_checks: tuple[int, ...]  # for each bar, the `chord_check` of the chords from there on
+    off_key: int = 0  # the percentage of the time that the chord has a note outside the key
+
+    @property
+    def order(self) -> list[int]:
+        """The parts as they are written."""
+        return sorted(range(len(self.parts)), key=lambda part: self.parts[part].role)
+
+    def cut(self, first: int, last: int) -> Plan:
+        """Keep the bars from `first` up to `last`. What looked further back becomes new."""
+
+        def kept(bars: Sequence[BarPlan]) -> tuple[BarPlan, ...]:
+            return tuple(
+                bar._replace(relation=Relation.NEW, lag=0) if bar.lag > i else bar
+                for i, bar in enumerate(bars[first:last])
+            )
+
+        parts = tuple(replace(part, bars=kept(part.bars)) for part in self.parts)
+        lags = tuple(lag * (lag <= i) for i, lag in enumerate(self.chord_lags[first:last]))
+        return Plan(
+            parts,
+            self.changes[2 * first : 2 * last],
+            lags,
+            self.chord_checks[first:last],
+            self.off_key,
+        )
+
+    def to_text(self) -> str:
+        """Pack the plan for a model file: it is unpacked only if a piece is composed on it."""
+        values = [len(self.parts), len(self.chord_lags), self.off_key]
+        values += [*self.changes, *self.chord_lags, *self.chord_checks]
+        for part in self.parts:
+            *about, bars = vars(part).values()
+            values += [*about, *(value for column in zip(*bars, strict=True) for value in column)]
+        return base64.b85encode(zlib.compress(bytes(values))).decode("ascii")
+
+    @classmethod
+    def from_text(cls, text: str) -> Plan:
+        data = zlib.decompress(base64.b85decode(text))
+        count, bars, off_key = data[:3]
+        parts = []
+        for values in np.frombuffer(data[3 + 4 * bars :], np.uint8).reshape(count, -1):
+            about, entries = np.split(values, [len(values) - bars * len(BarPlan._fields)])
+            fields: list[Any] = about.tolist()
+            fields.append(tuple(BarPlan(*bar) for bar in entries.reshape(-1, bars).T.tolist()))
+            parts.append(PartPlan(*fields))
+        changes, lags, checks = (
+            tuple(data[3 + a * bars : 3 + b * bars]) for a, b in pairwise((0, 2, 3, 4))
+        )
+        return cls(tuple(parts), changes, lags, checks, off_key)
+
+
+def chord_check(roots: Sequence[int], bar: int) -> int:
+    """Return a byte by which eight bars of roots are known again, or 0 if they hardly move."""
+    own = [(root - roots[2 * bar]) % 12 for root in roots[2 * bar : 2 * bar + 16]]
+    return 1 + zlib.crc32(bytes(own)) % 255 if len(set(own)) > 2 else 0
+
+
+def first_hearings(lags: Sequence[int]) -> list[int]:
+    """Follow each bar's lag back to the bar in which its music is first heard."""
+    firsts: list[int] = []
+    for bar, lag in enumerate(lags):
+        firsts.append(firsts[bar - lag] if lag else bar)
+    return firsts

@@ -1,0 +1,136 @@
+"""Write one bar of one part, token by token, around whatever of it stays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from musicrnn.analysis.style.bars import Bar, Onset
+from musicrnn.composing.constraints import Rule
+from musicrnn.composing.planned.limits import Limits
+from musicrnn.composing.planned.predictor import Predictor
+from musicrnn.composing.planned.rhythm import Openings
+from musicrnn.composing.spans import Keep
+from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.encoding.planned.tracker import PartTracker
+from musicrnn.encoding.planned.vocabulary import (
+    END,
+    LENGTH,
+    LOUD,
+    POSITION,
+    TOKENS,
+    bar_tokens,
+    length_token,
+)
+from musicrnn.nn.parameters import Array
+
+_TOKENS = np.arange(TOKENS)
+_IS_LENGTH = (_TOKENS >= LENGTH) & (_TOKENS < LOUD)
+
+
+class BarWriter:
+    """`rules` follow the part's top line: the first is a guarantee, and the others give way."""
+
+    def __init__(
+        self, limits: Limits, rows: PartRows, predictor: Predictor, rules: list[Rule]
+    ) -> None:
+        self.limits, self.rows, self.predictor, self.rules = limits, rows, predictor, rules
+        self.tracker, self.shift = PartTracker(limits.scene, limits.part), limits.scene.shift
+        self.temperature = limits.task.controls.biases.part_temperature
+        self.since = -1  # the step of the last onset
+
+    def skip(self, bar: Bar) -> None:
+        line = self.limits.scene.bars.lines[len(self.tracker.bars)]
+        for onset in bar:
+            self._hear(line + onset.position, onset.pitches[0])
+        self.tracker.skip(bar)
+
+    def write(self, old: Bar, downbeat: int | None) -> Bar:
+        """Return the next bar. `old` is what it holds so far."""
+        self.tracker.begin()
+        self.openings = Openings(self.limits, self.tracker, old, downbeat)
+        written, token = [], self._draw(self.openings.mask())
+        while token != END:
+            kept, keep = self.openings.take()
+            token = self._kept_notes(kept, keep) if kept else self._free_notes()
+            new = self.tracker.onsets[-1]
+            if kept and keep != "pitches":  # tokens only come near a length or a velocity
+                count = len(new.pitches)
+                new = Onset(
+                    new.position, new.pitches, kept.lengths[:count], kept.velocities[:count]
+                )
+            written.append(new)
+        return tuple(written)
+
+    def _hear(self, step: int, top: int) -> None:
+        self.since = step
+        for rule in self.rules:
+            rule.hear(step, (top - self.shift) % 128)
+
+    def _force(self, token: int) -> None:
+        self.rows.note(self.tracker)
+        self.tracker.advance(token)
+
+    def _draw(self, mask: Array, *rules: Callable[[int], bool]) -> int:
+        self.rows.note(self.tracker)
+        if np.count_nonzero(mask) == 1 and not rules:
+            token = int(mask.argmax())
+        else:
+            nats = self.limits.nats(self.tracker.now)
+            token = self.predictor.draw(self.rows.take(), mask, self.temperature, nats, *rules)
+        self.tracker.advance(token)
+        return token
+
+    def _draw_top(self, pitches: Array) -> None:
+        now, rules = self.tracker.now, self.rules
+
+        def keeps(own: list[Rule]) -> Callable[[int], bool]:
+            return lambda token: all(rule.allows(now, (token - self.shift) % 128) for rule in own)
+
+        self._hear(now, self._draw(pitches, keeps(rules[:1]), keeps(rules[1:])))
+
+    def _free_notes(self) -> int:
+        """Draw an onset's notes, and return the token that follows them."""
+        t, most = self.tracker, 12 if self.tracker.is_drum else self.tracker.plan.polyphony
+        pitches, basses = self.limits.pitches(t.now, self.since)
+        self._draw_top(basses if basses is not None and most == 1 else pitches)
+        onsets = self.openings.mask()
+        while True:
+            is_owed = basses is not None and not basses[t.pitches[-1]]
+            mask = pitches & (most - len(t.pitches) > is_owed)
+            mask |= basses if is_owed and basses is not None else onsets
+            mask[LENGTH:END] = True
+            token = self._draw(mask)
+            if POSITION <= token < LENGTH or token == END:
+                return token
+
+    def _kept_notes(self, kept: Onset, keep: Keep) -> int:
+        """Play an onset that stays, or that keeps its rhythm or its pitches."""
+        t = self.tracker
+        if keep == "rhythm":
+            self._repitch(kept)
+            return self._draw(self.openings.mask())
+        self._hear(t.now, kept.pitches[0])
+        for token in bar_tokens((kept,), t.plan.velocity, t.levels.copy(), is_drum=t.is_drum)[1:-1]:
+            if keep == "pitches" and _IS_LENGTH[token]:
+                self._draw(_IS_LENGTH)
+            else:
+                self._force(token)
+        return self._draw(self.openings.mask())
+
+    def _repitch(self, kept: Onset) -> None:
+        t = self.tracker
+        pitches = self.limits.pitches(t.now, self.since)[0]
+        choices = np.flatnonzero(
+            pitches if pitches.sum() >= len(kept.pitches) else self.limits.playable
+        )
+        lengths = kept.lengths[: len(choices)]
+        for i, length in enumerate(lengths):
+            mask = np.isin(_TOKENS, choices[len(lengths) - i - 1 :])  # leaves room for the rest
+            if i:
+                self._draw(mask & (t.pitches[-1] > _TOKENS))
+            else:
+                self._draw_top(mask)
+            if not t.is_drum and lengths[i + 1 : i + 2] != (length,):
+                self._force(length_token(length))

@@ -1,0 +1,123 @@
+"""What one part may play: the guarantees, as masks of tokens and as trims of its finished notes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from musicrnn.analysis.style.plan import Role
+from musicrnn.composing.constraints import playable
+from musicrnn.composing.task import Task
+from musicrnn.encoding.planned.scene import Others, Scene, clashing
+from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
+from musicrnn.nn.parameters import Array
+from musicrnn.piece import Note
+
+_HEARD_AHEAD_STEPS = 12
+_KIT = range(35, 82)  # General MIDI's drums
+_TOKENS = np.arange(TOKENS)
+
+
+@cache
+def _members(classes: int) -> Array:
+    """Mark the pitch tokens of a set of pitch classes."""
+    marks: Array = (classes >> _TOKENS % 12 & 1 > 0) & (_TOKENS < POSITION)
+    return marks
+
+
+class Limits:
+    def __init__(self, task: Task, scene: Scene, part: int, closing: int | None) -> None:
+        self.task, self.scene, self.part, self.plan = task, scene, part, scene.plan.parts[part]
+        self.last_bar = (
+            range(*scene.bars.lines[closing : closing + 2]) if closing is not None else ()
+        )
+        self.others = Others(scene, scene.parts.keys() - {part})
+        self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
+        self.playable = np.isin(_TOKENS, _KIT)
+        if self.plan.role != Role.DRUMS:
+            marks = playable(task.controls, scene.piece.key, self.plan.low, self.plan.high)
+            self.playable[:POSITION] = np.roll(marks, scene.shift)
+
+    def is_closing(self, step: int) -> bool:
+        return step in self.last_bar
+
+    def nats(self, step: int) -> Array | float:
+        """Return the bias against the pitches a semitone from the other parts' notes."""
+        classes = int(self.clashing[step]) & ~self.scene.tones[step]
+        if self.plan.role == Role.DRUMS or not classes:
+            return 0
+        return self.task.controls.biases.clash * _members(classes)
+
+    def pitches(self, step: int, since: int) -> tuple[Array, Array | None]:
+        """Mark the pitches for an onset, and any among which its lowest must be.
+
+        The last chord, and the user's chords, are held to where they begin and on every beat that
+        is not the melody's. The part's last onset was at `since`.
+        """
+        scene, role, is_closing = self.scene, self.plan.role, self.is_closing(step)
+        if role == Role.DRUMS or not (self.task.controls.chords or is_closing):
+            return self.playable, None
+        chord = scene.chords[scene.chord_of[step]]
+        is_first = is_closing or since < 0 or scene.chord_of[since] != scene.chord_of[step]
+        is_on_a_beat = scene.positions[step] % scene.beat_steps[step] == 0
+        tones = self.playable & _members(scene.tones[step])
+        if not (tones.any() and (is_first or (is_on_a_beat and role != Role.MELODY))):
+            return self.playable, None
+        lowest = chord.root if chord.bass is None else chord.bass
+        basses, is_lowest = self.playable & _members(1 << lowest), role == Role.BASS
+        if is_closing:  # whichever part is lowest has the bass, and a lone tonic ends the melody
+            heard = (
+                roll.bottom[step]
+                for part, roll in scene.rolls.items()
+                if self._is_pitched_other(part)
+            )
+            above = tones & (min(filter(None, heard), default=POSITION) <= _TOKENS)
+            is_tonic_line = role == Role.MELODY and self.plan.polyphony == 1 and not lowest
+            is_lowest = is_lowest or is_tonic_line or not above.any()
+            tones = tones if is_lowest else above
+        if not (is_lowest and is_first and basses.any()):
+            return tones, None
+        return (tones | basses) & (basses.argmax() <= _TOKENS), basses
+
+    def _is_pitched_other(self, part: int) -> bool:
+        return part != self.part and self.scene.plan.parts[part].role != Role.DRUMS
+
+    def required(self, bar: int) -> list[int]:
+        """Return the steps of a bar at which the part must have an onset, if it is free there."""
+        line, end = self.scene.bars.lines[bar : bar + 2]
+        if self.plan.role == Role.BASS and self.task.controls.chords:
+            return [onset for onset, _ in self.scene.piece.chords if line <= onset < end]
+        return []
+
+    def trimmed(self, notes: Sequence[Note], *, is_new_meter: bool) -> list[Note]:
+        """Return the new notes, each ended before what it would sound wrongly with."""
+        result: list[Note] = []
+        struck: dict[int, int] = {}  # the next onset of each pitch
+        following = later = self.scene.bars.lines[-1]
+        for note in reversed(notes):
+            step = note.onset_steps
+            following, later = (later if step < later else following), step
+            if span := self.task.span_at(self.part, step):
+                ends = [span.end, struck.get(note.pitch, span.end)]
+                is_held = self.is_closing(step) and self.plan.role != Role.DRUMS
+                ends += [int(self.scene.bar_ends[step])] * (is_held or is_new_meter)
+                ends += [note.end_steps] * (not is_held)
+                if span.keep != "rhythm":
+                    ends += [following] * (self.plan.polyphony == 1 or span.keep == "pitches")
+                    ends.append(self._leaves_chords(note))
+                result.append(replace(note, length_steps=min(ends) - step))
+            struck[note.pitch] = step
+        return result[::-1]
+
+    def _leaves_chords(self, note: Note) -> int:
+        """Return where a note meets the last chord, or one of the user's that it is not in."""
+        scene, step, end = self.scene, note.onset_steps, self.scene.bars.lines[-1]
+        while self.task.controls.chords and step < note.end_steps:
+            step += int(scene.to_chord[step])
+            if step >= end or not scene.tones[step] >> (note.pitch + scene.shift) % 12 & 1:
+                end = step
+                break
+        return min((end, *(line for line in self.last_bar[:1] if line > note.onset_steps)))

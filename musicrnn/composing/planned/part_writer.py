@@ -1,0 +1,141 @@
+"""Write one part from start to end: copy the bars that the plan repeats, and sample the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from musicrnn.analysis.style.bars import Bar, struck
+from musicrnn.analysis.style.plan import Relation, Role, first_hearings
+from musicrnn.composing.constraints import Departure, FreePitches, Originality, Rule
+from musicrnn.composing.planned.bar_writer import BarWriter
+from musicrnn.composing.planned.limits import Limits
+from musicrnn.composing.planned.planning import Planner
+from musicrnn.composing.planned.predictor import DeadEnd, Predictor
+from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.nn.parameters import Array
+
+_LEAD_IN_BARS = 4  # that the network reads before a new one; the features recall any bar
+_ATTEMPTS = 3
+_COMPARED_HEARINGS = 8
+_LEEWAY = 0.15  # the further share of a figure that may be wrong where it is copied to
+
+
+class PartWriter:
+    """`old` has the part's bars as they were."""
+
+    def __init__(
+        self,
+        planner: Planner,
+        limits: Limits,
+        predictor: Predictor,
+        steps: Array,
+        old: Sequence[Bar],
+    ) -> None:
+        self.task, self.scene, self.part, self.plan = (
+            limits.task,
+            limits.scene,
+            limits.part,
+            limits.plan,
+        )
+        self.limits, self.predictor, self.old = limits, predictor, old
+        self.is_drum, self.repeats = self.plan.role == Role.DRUMS, planner.repeats
+        self.open = set(planner.open_bars(self.part))
+        self.read = {bar - back for bar in self.open for back in range(_LEAD_IN_BARS + 1)}
+        self.rows = PartRows(limits.others, steps)
+        self.firsts = first_hearings(
+            [e.lag * (e.relation == Relation.SAME) for e in self.plan.bars]
+        )
+
+    def best_take(self, downbeat: int | None) -> list[Bar] | None:
+        """Return a take that keeps the guarantees and, if it can, differs from what was there."""
+        best = None
+        for _ in range(_ATTEMPTS):
+            try:
+                best = self._take(downbeat)
+            except DeadEnd:
+                continue
+            if not any(self.old) or list(map(struck, best)) != list(map(struck, self.old)):
+                break
+        return best
+
+    def _take(self, downbeat: int | None) -> list[Bar]:
+        task, fingerprints = self.task, self.predictor.model.corpus.fingerprints
+        is_melody = self.plan.role == Role.MELODY or not self.part
+        self.originality = Originality(fingerprints, task.controls.max_copy, is_melody=is_melody)
+        rules: list[Rule] = [] if self.is_drum else [self.originality]
+        if rules and self.part == task.lead:
+            rules += [Departure(task, self.part)] * (is_melody or task.is_variation)
+            rules += [FreePitches(task)] * (not self.part)
+        self.predictor.restart()
+        self.rows.clear()
+        writer = BarWriter(self.limits, self.rows, self.predictor, rules)
+        self.bars: list[Bar] = []
+        self.hearings: dict[int, list[int]] = {}  # the bars so far, by their first hearing
+        for number, old in enumerate(self.old):
+            bar = self._settled(number, downbeat)
+            if bar is not None:
+                writer.skip(bar)
+            self.bars.append(writer.write(old, downbeat) if bar is None else bar)
+            self.hearings.setdefault(self.firsts[number], []).append(number)
+        return self.bars
+
+    def _settled(self, number: int, downbeat: int | None) -> Bar | None:
+        """Return a bar that needs no tokens: it stays, or is silent, or is a copy."""
+        task, old, entry = self.task, self.old[number], self.plan.bars[number]
+        line, end = self.scene.bars.lines[number : number + 2]
+        if number not in self.open:
+            is_read = number in self.read and old and not self.scene.is_copy(self.part, number)
+            return None if is_read else old
+        if number in self.repeats:
+            copy = self.bars[number - self.repeats[number]]
+            if not (task.is_supplied(self.part, line) or self._is_original(copy, line)):
+                raise DeadEnd
+            return copy
+        span = task.span_at(self.part, line)
+        if not (span and span.end >= end and span.keep == "nothing"):
+            spans = (task.span_at(self.part, line + onset.position) for onset in old)
+            keeps_some = any(not own or own.keep != "nothing" for own in spans)
+            return None if entry.onsets or keeps_some else ()
+        if entry.relation != Relation.SAME:
+            return None if entry.onsets else ()
+        copies = (bar for bar in self._copies(number) if line != downbeat or not bar[0].position)
+        return next((bar for bar in copies if self._is_original(bar, line)), None)
+
+    def _copies(self, number: int) -> Iterator[Bar]:
+        """Yield a bar's earlier hearings that can be played here, first those over its chords."""
+        scene, size = self.scene, self.scene.bars.steps
+        earlier = self.hearings.get(self.firsts[number], [])[: -_COMPARED_HEARINGS - 1 : -1]
+        earlier = [bar for bar in earlier if self.bars[bar] and size(bar) == size(number)]
+        if self.is_drum:
+            yield from (self.bars[bar] for bar in earlier)
+            return
+
+        def has_other_chords(bar: int) -> bool:
+            then, now = (slice(*scene.bars.lines[own : own + 2]) for own in (bar, number))
+            return not np.array_equal(scene.chord_kinds[then], scene.chord_kinds[now])
+
+        for bar in sorted(earlier, key=has_other_chords):
+            figure, is_moved = self.bars[bar], has_other_chords(bar)
+            strays, clashes = self._faults(figure, number) - self._faults(figure, bar)
+            fits = not is_moved or (strays <= _LEEWAY and not self.task.controls.chords)
+            is_playable = all(self.limits.playable[list(o.pitches)].all() for o in figure)
+            if fits and is_playable and (self.task.is_new_piece or clashes <= _LEEWAY):
+                yield figure
+
+    def _faults(self, figure: Bar, bar: int) -> Array:
+        """Return the share of a figure that is outside a bar's chords, and that clashes there."""
+        line, tones, clashing = self.scene.bars.lines[bar], self.scene.tones, self.limits.clashing
+        notes = [
+            (line + o.position, p % 12, n)
+            for o in figure
+            for p, n in zip(o.pitches, o.lengths, strict=True)
+        ]
+        strays = sum(length for step, own, length in notes if not tones[step] >> own & 1)
+        clashes = sum(length for step, own, length in notes if int(clashing[step]) >> own & 1)
+        return np.divide([strays, clashes], sum(length for *_, length in notes))
+
+    def _is_original(self, bar: Bar, line: int) -> bool:
+        tops = ((line + o.position, (o.pitches[0] - self.scene.shift) % 128) for o in bar)
+        return self.is_drum or self.originality.allows_all(tops)

@@ -1,0 +1,56 @@
+"""Run the network over one sequence, and draw tokens from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from musicrnn.composing.controls import Controls
+from musicrnn.composing.sampling import Chance
+from musicrnn.model import Model
+from musicrnn.nn.network import FORBIDDEN
+from musicrnn.nn.parameters import Array
+
+_WINDOW_STEPS = 256
+
+
+class DeadEnd(Exception):
+    """No token keeps every guarantee, so this take is given up."""
+
+
+class Predictor:
+    def __init__(self, model: Model, controls: Controls, rng: np.random.Generator) -> None:
+        self.model, self.chance = model, Chance(controls, model.encoding.kinds, rng)
+        self.restart()
+
+    def restart(self) -> None:
+        self.state = self.model.network.zero_state(1)
+
+    def logits(self, rows: Array) -> Array:
+        """Read on through rows (T, columns), and return the logits of the last ones."""
+        for start in range(-(-len(rows) % _WINDOW_STEPS), len(rows), _WINDOW_STEPS):
+            window = self.model.layout.window(rows[max(start, 0) : start + _WINDOW_STEPS, None])
+            logits = self.model.network.forward(window, self.state)
+        return logits
+
+    def draw(
+        self,
+        rows: Array,
+        mask: Array,
+        temperature: float,
+        nats: Array | float = 0,
+        permits: Callable[[int], bool] = lambda _: True,
+        likes: Callable[[int], bool] = lambda _: True,
+    ) -> int:
+        """Read on through rows, and draw the token after the last from those that `mask` marks."""
+        logits = self.logits(rows)[-1:]
+        mask = mask & (logits[0] > FORBIDDEN)
+        token: int | None = self.chance.draw(
+            np.where(mask, logits / temperature + nats, 10 * FORBIDDEN)
+        )[0]
+        if token is not None and not (mask[token] and permits(token) and likes(token)):
+            token = self.chance.redraw(0, mask, permits, likes)
+        if token is None:
+            raise DeadEnd
+        return token

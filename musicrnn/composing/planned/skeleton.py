@@ -1,0 +1,94 @@
+"""Borrow a plan's bars for other bars, keeping what repeats what. No notes or chords come along."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from musicrnn.analysis.style.plan import BarPlan, PartPlan, Plan, Relation, Role, first_hearings
+from musicrnn.analysis.style.plan_reading import PHRASE_BARS
+from musicrnn.nn.parameters import Array
+
+# For each of our bars, in order: the lap round the other plan, and the bar of it that is borrowed.
+Borrowing = Mapping[int, tuple[int, int]]
+
+
+def laps(bars: Sequence[int], start: int, length: int) -> Borrowing:
+    """Borrow from `start` on, and after the last whole phrase of `length` bars go round again."""
+    whole = (length - start) // PHRASE_BARS * PHRASE_BARS or length - start
+    whole = length - start if len(bars) <= length - start else whole
+    return {bar: (i // whole, start + i % whole) for i, bar in enumerate(bars)}
+
+
+def playing(parts: Sequence[PartPlan]) -> Array:
+    """Return (parts, bars): whether each part starts a note in each bar."""
+    return np.array([[bar.relation != Relation.SILENT for bar in part.bars] for part in parts])
+
+
+def fullest_start(parts: Sequence[PartPlan], bars: int, *, is_own: bool = False) -> int:
+    """Return the phrase from which so many bars have the most of the melody and the other parts.
+
+    Of a piece's own bars the latest such is best, and of another piece's the earliest.
+    """
+    plays = playing(parts)
+    weights = np.array([len(parts) if part.role == Role.MELODY else 1.0 for part in parts])
+    fullness = weights @ plays / weights.sum()
+    starts = range(0, max(plays.shape[1] - bars, 0) + 1, PHRASE_BARS)
+    shares = np.array([fullness[start : start + bars].mean() for start in starts])
+    good = np.flatnonzero(shares >= 0.85 * shares.max())
+    return starts[int(good[-1 if is_own else 0])]
+
+
+def borrowed_bars(
+    part: PartPlan, borrowing: Borrowing, *, is_own: bool = False
+) -> dict[int, BarPlan]:
+    """Return the entries. With `is_own` the part is ours, so its borrowed bars can be named."""
+    firsts = first_hearings([bar.lag * (bar.relation == Relation.SAME) for bar in part.bars])
+    latest: dict[Hashable, int] = {}  # our last bar with the music of each of its first hearings
+    entries = {}
+    for bar, (lap, source) in borrowing.items():
+        lap *= part.role == Role.MELODY  # a melody goes on anew, over the same accompaniment
+        first = part.bars[firsts[source]]
+        kin = latest.get((lap, firsts[firsts[source] - first.lag]))
+        if first.relation == Relation.SILENT:
+            relation, lag = Relation.SILENT, 0
+        elif (lap, firsts[source]) in latest:
+            relation, lag = Relation.SAME, bar - latest[lap, firsts[source]]
+        elif is_own and part.role != Role.MELODY:
+            relation, lag = Relation.SAME, bar - source
+        elif first.lag and kin is not None:
+            relation, lag = Relation(first.relation), bar - kin
+        else:
+            relation, lag = Relation.NEW, 0
+        latest[lap, firsts[source]] = bar
+        entries[bar] = part.bars[source]._replace(relation=relation, lag=lag)
+    return entries
+
+
+def borrowed_lags(lags: Sequence[int], borrowing: Borrowing) -> dict[int, int]:
+    """Return how far back each of our bars has one with the same chords, or 0."""
+    firsts, latest, ours = first_hearings(lags), dict[int, int](), {}
+    for bar, (_, source) in borrowing.items():
+        ours[bar] = bar - latest.get(firsts[source], bar)
+        latest[firsts[source]] = bar
+    return ours
+
+
+def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[int]]:
+    """Cut a plan to so many bars at most. Return it with the parts that play there, and stay."""
+    start = fullest_start(plan.parts, bars) if start is None else start
+    start += int(playing(plan.parts)[:, start:].any(axis=0).argmax())
+    borrowing = laps(range(min(bars, len(plan.chord_lags) - start)), start, len(plan.chord_lags))
+    entries = [tuple(borrowed_bars(part, borrowing).values()) for part in plan.parts]
+    kept = [i for i, own in enumerate(entries) if not i or any(bar.onsets for bar in own)]
+    numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
+
+    def renumbered(i: int) -> PartPlan:
+        own = (bar._replace(partner=numbers.get(bar.partner, 0)) for bar in entries[i])
+        return replace(plan.parts[i], bars=tuple(own))
+
+    end, lags = start + len(borrowing), borrowed_lags(plan.chord_lags, borrowing).values()
+    changes, checks = plan.changes[2 * start : 2 * end], plan.chord_checks[start:end]
+    return Plan(tuple(map(renumbered, kept)), changes, tuple(lags), checks, plan.off_key), kept

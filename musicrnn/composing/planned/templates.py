@@ -1,0 +1,122 @@
+"""Choose the training piece whose plan is borrowed: for a whole new piece, or for added parts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from musicrnn.analysis.style.plan import Change, PartPlan, Plan, Relation, Role
+from musicrnn.analysis.style.plan_reading import PHRASE_BARS, read_plan
+from musicrnn.analysis.style.profile import Profile
+from musicrnn.composing.controls import Controls
+from musicrnn.composing.planned.entries import has_beat
+from musicrnn.composing.planned.skeleton import playing, window
+from musicrnn.errors import OptionError
+from musicrnn.model import BAND, Model
+from musicrnn.piece import Piece
+
+_DRAWS, _USUAL_BARS = 40, 32
+_DONOR_BARS = 16
+_SOUND_EFFECTS = (*range(96, 104), *range(112, 128), 47, 55)  # programs that carry no part alone
+_TEMPO_SPREAD = 0.15  # of a donor's tempo about the piece's, as a logarithm
+
+
+def draw_suitable(
+    draw: Callable[[], Profile], controls: Controls, rng: np.random.Generator
+) -> Profile:
+    """Draw templates until one is kept. Each thing that its plan lacks makes that less likely."""
+    fewest = math.inf
+    for _ in range(_DRAWS):
+        template = draw()
+        plan, _ = window(Plan.from_text(template.plan), controls.bars or _USUAL_BARS)
+        is_short = sum(part.role != Role.DRUMS for part in plan.parts) < len(controls.instrument)
+        lacks = sum(_lacks(plan, has_drums=template.voices[-1].part.is_drum)) + 99 * is_short
+        if rng.random() < controls.biases.lacking_plan_odds**lacks and not is_short:
+            return template
+        if lacks < fewest:
+            best, fewest = template, lacks
+    return best
+
+
+def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
+    """Say whether a plan lacks a tune, moving harmony, a steady accompaniment and a beat."""
+    lead, bars, plays = plan.parts[0], len(plan.chord_lags), playing(plan.parts)
+    fresh = [bar for bar in lead.bars if bar.onsets and bar.relation != Relation.SAME]
+    is_tune = plays[0].mean() >= 0.6 and sum(bar.pitches > 1 for bar in fresh) >= min(4, bars / 4)
+    moves = sum(change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes)
+    return (
+        not is_tune or lead.program in _SOUND_EFFECTS or lead.register < 55,
+        moves < bars / 3,
+        len(plan.parts) > 1 and plays[1:].mean(axis=1).max() < 0.8,
+        has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.6 * bars,
+    )
+
+
+def fitted(template: Profile, controls: Controls, bars: int) -> tuple[Profile, Plan]:
+    """Cut a template and its plan to a piece's length."""
+    if controls.form:  # a repeated section takes no more of the plan
+        bars = bars // len(controls.form) * len(set(controls.form))
+    if like := controls.like:
+        plan, kept = window(read_plan(like).plan, bars, start=like.has_pickup)
+    else:
+        plan, kept = window(Plan.from_text(template.plan), bars)
+    return replace(template, voices=tuple(template.voices[part] for part in kept)), plan
+
+
+def draw_donors(
+    model: Model, piece: Piece, roles: Sequence[Role], rng: np.random.Generator
+) -> tuple[Profile, Plan, list[PartPlan]]:
+    """Return a template near the piece in meter and tempo, its plan, and a part for each role.
+
+    The parts come from one piece where they can, since those belong together.
+    """
+    profiles = model.corpus.profiles
+    distances = [
+        abs(math.log(own.tempo_bpm / piece.tempo_bpm)) / _TEMPO_SPREAD
+        + 20 * (own.meter.bar_steps != piece.meter.bar_steps)
+        + 10 * (own.meter.is_compound != piece.meter.is_compound)
+        for own in profiles
+    ]
+    found: list[tuple[Profile, Plan, list[PartPlan | None]]] = []
+    for index in np.argsort(distances - rng.gumbel(size=len(profiles))).tolist():
+        plan, _ = window(Plan.from_text(profiles[index].plan), _DONOR_BARS)
+        spare = [part for part in plan.parts if _is_steady(part)]
+        found.append((profiles[index], plan, [_pop(spare, role) for role in roles]))
+        is_covered = all(map(any, zip(*(parts for *_, parts in found), strict=True)))
+        if all(found[-1][2]) or (is_covered and len(found) >= _DRAWS):
+            break
+    found.sort(key=lambda own: own[2].count(None))
+    donors = []
+    for i, role in enumerate(roles):
+        steady = (part for *_, parts in found if (part := parts[i]))
+        others = (p for _, plan, _ in found for p in plan.parts if p.role == role and p.density)
+        if not (donor := next(steady, None) or next(others, None)):
+            name = role.name.lower()
+            raise OptionError(
+                f"--add {name}: {model.name} has learned no such part. Use -m {BAND}."
+            )
+        donors.append(donor)
+    return *found[0][:2], donors
+
+
+def _pop(parts: list[PartPlan], role: Role) -> PartPlan | None:
+    index = next((i for i, part in enumerate(parts) if part.role == role), None)
+    return None if index is None else parts.pop(index)
+
+
+def _is_steady(part: PartPlan) -> bool:
+    """Say whether a part could be the only one of its role."""
+    bars = part.bars
+    if part.role == Role.DRUMS:
+        return sum(map(has_beat, bars)) >= 0.75 * len(bars)
+    played = [bar for bar in bars if bar.onsets]
+    is_line = part.thickness < 13 and sum(bar.pitches > 1 for bar in played) > len(played) / 2
+    is_fit = {
+        Role.BASS: part.thickness < 13 or part.program < 8,
+        Role.CHORDS: part.thickness >= 25 or part.program < 8,
+    }.get(Role(part.role), is_line and part.register >= 58)
+    is_present = len(played) >= max(0.75 * len(bars), min(PHRASE_BARS, len(bars)))
+    return is_fit and is_present and part.program not in _SOUND_EFFECTS

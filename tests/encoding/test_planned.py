@@ -1,0 +1,134 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tunes import ensembles, only, song
+
+from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS, Bars, struck
+from musicrnn.analysis.style.plan import Change, Plan, Relation, Role
+from musicrnn.analysis.style.plan_reading import read_plan
+from musicrnn.encoding.encodings import encoding_named
+from musicrnn.encoding.features import FIRST_HEARD, TARGET
+from musicrnn.encoding.planned import examples, plan_cost
+from musicrnn.encoding.planned.scene import Scene
+from musicrnn.encoding.planned.tracker import PartTracker
+from musicrnn.encoding.planned.vocabulary import LENGTHS, bar_tokens
+from musicrnn.piece import Key, Meter, Note, Piece
+
+PLANNED = encoding_named("planned")
+
+
+@given(ensembles())
+def test_every_bar_comes_back_from_its_tokens(piece):
+    planned = read_plan(piece)
+    scene = Scene(planned.piece, planned.bars, planned.plan)
+    for part, bars in enumerate(planned.parts):
+        tracker, moved = PartTracker(scene, part), scene.moved(part, bars)
+        for bar in moved:
+            if not bar:
+                tracker.skip(bar)
+                continue
+            tracker.begin()
+            for token in bar_tokens(bar, 80, tracker.levels.copy(), is_drum=tracker.is_drum):
+                tracker.advance(token)
+        assert [*map(struck, scene.moved(part, tracker.bars, -1))] == [*map(struck, bars)]
+        lengths = (
+            [n for bar in own for o in bar for n in o.lengths] for own in (moved, tracker.bars)
+        )
+        pairs = zip(*lengths, strict=True)
+        assert tracker.is_drum or all(a == b for a, b in pairs if a in LENGTHS)
+
+
+@given(ensembles())
+def test_the_grammar_allows_every_token_and_every_value_is_in_its_range(piece):
+    example = PLANNED.encode(piece).example
+    rows = example.rows
+    assert PLANNED.allowed(rows)[np.arange(len(rows)), rows[:, TARGET]].all()
+    assert example.notes == len(piece.notes)
+    for own in rows, with_variant(example):
+        assert [
+            f.name for f in PLANNED.features if own[:, PLANNED.columns[f.name]].max() >= f.size
+        ] == []
+
+
+def with_variant(example):
+    rows = example.rows.copy()
+    rows[:, PLANNED.variant_columns] = example.variant
+    return rows
+
+
+@given(ensembles())
+def test_a_plan_survives_a_model_file(piece):
+    plan = read_plan(piece).plan.cut(0, 255)
+    assert Plan.from_text(plan.to_text()) == plan
+
+
+@given(st.integers(1, 32), st.sampled_from([1, 2, 4, 8, 16]))
+def test_a_long_bar_is_cut_at_beats(numerator, denominator):
+    meter = Meter(numerator, denominator)
+    bars = Bars.of(Piece((Note(0, 2 * meter.bar_steps, 60),), meter=meter))
+    assert {0, meter.bar_steps, 2 * meter.bar_steps} <= set(bars.lines)
+    assert all(0 < steps <= LONGEST_BAR_STEPS for steps in np.diff(bars.lines))
+    assert all(line % meter.beat_steps == 0 for line in bars.lines)
+
+
+def test_a_plan_has_the_roles_repeats_and_chords_of_a_song():
+    planned = read_plan(song(0))
+    _, keys, bass, drums = planned.plan.parts
+    assert [p.role for p in planned.plan.parts] == [Role.MELODY, Role.CHORDS, Role.BASS, Role.DRUMS]
+    assert [chord.symbol(Key()) for chord in planned.chords[:8:2]] == ["C", "Am", "F", "G"]
+    assert [bar[:2] for bar in bass.bars[1:5]] == [(Relation.TRANSPOSED, 1)] * 3 + [
+        (Relation.SAME, 4)
+    ]
+    assert (keys.bars[0].notes, keys.bars[0].strays, drums.bars[0].snares) == (6, 0, 2)
+    assert planned.plan.chord_lags[:8] == (0,) * 4 + (4,) * 4
+    assert planned.plan.changes[1:3] == (Change.HOLD, Change.TO_NEW)
+
+
+def test_a_repeated_bar_has_no_tokens_but_is_paid_for():
+    short, long = (PLANNED.encode(only(song(0, bars), 1, 2, 3)).example for bars in (8, 32))
+    assert len(short) == len(long) and long.rows[:, FIRST_HEARD].all()
+    assert long.form_nats > short.form_nats > 0
+
+
+def test_the_tokens_are_the_same_in_any_key():
+    piece = song(0)
+    notes = (replace(n, pitch=n.pitch + 2 * (n.part < 3)) for n in piece.notes)
+    higher = replace(piece, key=Key(2), notes=tuple(notes))
+    np.testing.assert_array_equal(*(PLANNED.encode(own).example.rows for own in (piece, higher)))
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_beyond_the_plan_no_input_knows_the_token_or_any_later_one(part):
+    planned = read_plan(song(1, bars=4))
+
+    def rows(own):
+        return examples._example(own, PLANNED.variant_columns).rows
+
+    for bar in range(1, 4):
+        *before, last = planned.parts[part][bar]
+        for change in (
+            {"position": last.position + 1},
+            {"pitches": tuple(p + 1 for p in last.pitches)},
+        ):
+            parts = [list(bars) for bars in planned.parts]
+            parts[part][bar] = (*before, last._replace(**change))
+            ours, theirs = rows(planned), rows(replace(planned, parts=parts))
+            if np.array_equal(ours[:, TARGET], theirs[:, TARGET]):  # a bar that the plan copies
+                assert planned.plan.parts[part].bars[bar].relation == Relation.SAME
+                continue
+            pairs = enumerate(zip(ours[:, TARGET], theirs[:, TARGET], strict=False))
+            first = next(at for at, (a, b) in pairs if a != b)
+            np.testing.assert_array_equal(
+                *(own[: first + 1, FIRST_HEARD + 1 :] for own in (ours, theirs))
+            )
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 4)), max_size=12))
+def test_the_code_that_a_plan_is_charged_by_adds_up_to_one(entries):
+    before = plan_cost._nats(entries, 5)
+    total = sum(math.exp(before - plan_cost._nats([*entries, (0, value)], 5)) for value in range(5))
+    assert total == pytest.approx(1)
