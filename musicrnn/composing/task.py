@@ -11,6 +11,7 @@ from musicrnn.analysis.style.plan import PartPlan, Plan, Role
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.spans import Section, Span, origin
+from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note, Piece
 
 
@@ -34,6 +35,8 @@ class Task:
     has_pickup: bool = False  # which is still to be written
     # By pitch, when notes of the user's file that the piece lacks hold the melody's channel.
     occupied: Mapping[int, list[tuple[int, int]]] = field(default_factory=dict)
+    # The network's state, by part. `fill` starts from what is here, and leaves here where it ends.
+    states: dict[int, Array] = field(default_factory=dict)
 
     def span_at(self, part: int, step: int) -> Span | None:
         spans = self.spans.get(part, ())

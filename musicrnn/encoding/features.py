@@ -174,8 +174,8 @@ class Layout:
         groups, sets = self.encoding.groups, len(self._sets)
         return Network(size, self.rows, self.hints, groups, vectors=vectors, sets=sets)
 
-    def window(self, rows: Array) -> Window:
-        """Unpack rows (T, B, columns)."""
+    def window(self, rows: Array, *, resets: bool = True) -> Window:
+        """Unpack rows (T, B, columns). Without `resets`, a new sequence keeps the state."""
         sets = _MEMBERS.take(rows.take(self._sets, axis=-1), axis=0) if len(self._sets) else None
-        allowed, starts = self.encoding.allowed(rows), self.encoding.starts(rows)
+        allowed, starts = self.encoding.allowed(rows), self.encoding.starts(rows) & resets
         return Window(self._one_hots(rows), self._hints(rows), allowed, starts, sets)

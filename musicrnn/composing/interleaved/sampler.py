@@ -30,12 +30,16 @@ def sample_takes(score: Score, count: int, rng: np.random.Generator) -> list[Tak
         if len(going) < len(live):
             live, state = [live[i] for i in going], state[:, :, going]
         rows = _stack([take.prepare() for take in live])
-        logits = model.network.forward(model.layout.window(rows[None]), state)  # (B, V)
-        for take, token in zip(live, chooser.choose(live, logits), strict=True):
+        logits = model.network.forward(
+            model.layout.window(rows[None], resets=False), state
+        )  # (B, V)
+        for i, (take, token) in enumerate(zip(live, chooser.choose(live, logits), strict=True)):
             if token is None:
                 take.failed = True
             else:
                 take.advance(token)
+            if take.done:
+                take.state = state[:, :, i : i + 1].copy()
     return [take for take in takes if not take.failed]
 
 
@@ -46,7 +50,7 @@ def _stack(rows: list[bytes]) -> Array:
 def _lead_in(score: Score) -> tuple[Take, Array]:
     """Play the opening that every take shares just once, and a window at a time."""
     model, take, rows = score.model, Take(score), []
-    state = model.network.zero_state(1)
+    state = score.task.states.get(0, model.network.zero_state(1)).copy()
     until = min(
         (p.start for own in score.passages.values() for p in own if p.keep != "all"), default=0
     )
@@ -55,7 +59,7 @@ def _lead_in(score: Score) -> tuple[Take, Array]:
         take.advance(take.rules.wanted)
     for start in range(0, len(rows), _LEAD_IN_STEPS):
         window = _stack(rows[start : start + _LEAD_IN_STEPS])[:, None]
-        model.network.forward(model.layout.window(window), state)
+        model.network.forward(model.layout.window(window, resets=False), state)
     return take, state
 
 

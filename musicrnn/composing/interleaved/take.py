@@ -6,6 +6,8 @@ import copy
 from bisect import bisect_left
 from collections import deque
 
+import numpy as np
+
 from musicrnn.composing.interleaved.rules import ANY_LENGTH, ANY_PITCH, FREE, Rules
 from musicrnn.composing.interleaved.score import Passage, Score
 from musicrnn.encoding.interleaved.examples import row
@@ -27,6 +29,7 @@ class Take:
         self.begun: dict[int, int] = {}  # the start of each role's last passage to be scripted
         self.join_nats = 0.0
         self.failed = False
+        self.state = np.empty(0)  # the network's, once the take is done
 
     @property
     def done(self) -> bool:

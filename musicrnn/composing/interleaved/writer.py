@@ -42,19 +42,16 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
         return None
     pieces = [piece for _, piece in takes]
     if task.is_new_piece:
-        take, piece = takes[
-            int(ranking.costs(pieces, model.corpus.profiles, template, controls).argmin())
-        ]
+        costs = ranking.costs(pieces, model.corpus.profiles, template, controls)
+        take, piece = takes[int(costs.argmin())]
     else:  # the one after which the given notes are least surprising, of those that close
         is_ending = task.closing_bar is not None and not task.piece.loop
         take, piece = min(takes, key=lambda own: is_ending and not closes(own[1])[0])
     is_open = piece.loop or not ranking.has_cadence(piece)
-    return (
-        task.closing_bar is not None
-        and 0 in task.spans
-        and is_open
-        and _close(score, take, piece, rng)
-    ) or piece
+    if task.closing_bar is not None and 0 in task.spans and is_open:
+        take, piece = _close(score, take, piece, rng)
+    task.states[0] = take.state
+    return piece
 
 
 def _sample(score: Score, count: int, rng: np.random.Generator) -> list[tuple[Take, Piece]]:
@@ -78,7 +75,7 @@ def _accented(score: Score, take: Take) -> Iterator[Note]:
         yield Note(note.onset_steps, note.length_steps, note.pitch, note.part, velocity)
 
 
-def _close(score: Score, take: Take, piece: Piece, rng: np.random.Generator) -> Piece | None:
+def _close(score: Score, take: Take, piece: Piece, rng: np.random.Generator) -> tuple[Take, Piece]:
     """Compose the last two bars again, until they lead to a cadence or back to the start.
 
     An ending that the network finds by itself comes first. Failing that, the last bar is held to
@@ -106,7 +103,7 @@ def _close(score: Score, take: Take, piece: Piece, rng: np.random.Generator) -> 
         for role in passages.keys() - {DRUMS}
     }
     for attempt in ({}, home):
-        for _, ending in _sample(replace(score, passages=passages, home=attempt), _ENDINGS, rng):
-            if ranking.has_cadence(ending):
+        for ending in _sample(replace(score, passages=passages, home=attempt), _ENDINGS, rng):
+            if ranking.has_cadence(ending[1]):
                 return ending
-    return None
+    return take, piece

@@ -68,7 +68,7 @@ class PartWriter:
         if rules and self.part == task.lead:
             rules += [Departure(task, self.part)] * (is_melody or task.is_variation)
             rules += [FreePitches(task)] * (not self.part)
-        self.predictor.restart()
+        self.predictor.restart(task.states.get(self.part))
         self.rows.clear()
         writer = BarWriter(self.limits, self.rows, self.predictor, rules)
         self.bars: list[Bar] = []

@@ -24,13 +24,15 @@ class Predictor:
         self.model, self.chance = model, Chance(controls, model.encoding.kinds, rng)
         self.restart()
 
-    def restart(self) -> None:
-        self.state = self.model.network.zero_state(1)
+    def restart(self, state: Array | None = None) -> None:
+        self.state = self.model.network.zero_state(1) if state is None else state.copy()
 
     def logits(self, rows: Array) -> Array:
         """Read on through rows (T, columns), and return the logits of the last ones."""
         for start in range(-(-len(rows) % _WINDOW_STEPS), len(rows), _WINDOW_STEPS):
-            window = self.model.layout.window(rows[max(start, 0) : start + _WINDOW_STEPS, None])
+            window = self.model.layout.window(
+                rows[max(start, 0) : start + _WINDOW_STEPS, None], resets=False
+            )
             logits = self.model.network.forward(window, self.state)
         return logits
 

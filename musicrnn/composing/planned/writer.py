@@ -40,6 +40,7 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
             stays = (note for note in task.kept if note.part == part)
             scene.hear(part, scene.moved(part, bars.sort(stays)))
     steps, notes, opener = step_table(scene), list[Note](), _opener(task, scene, chosen)
+    states = {}
     is_new_meter = str(piece.measures[-1][1]) not in model.info["meters"]
     for part in chosen:
         limits = Limits(task, scene, part, planner.closing)
@@ -47,10 +48,14 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
         if not (written := writer.best_take(task.downbeat if part == opener else None)):
             return None
         scene.hear(part, written)
+        states[part] = predictor.state
         own = bars.notes(scene.moved(part, written, -1), part)
-        notes += _with_repeats(task, part, own, limits.trimmed(own, is_new_meter=is_new_meter))
+        notes += _with_repeats(task, part, limits.trimmed(own, is_new_meter=is_new_meter))
     filled = replace(task.filled(notes), chords=piece.chords)
-    return filled if has_form(task, filled) else None
+    if not has_form(task, filled):
+        return None
+    task.states.update(states)
+    return filled
 
 
 def _opener(task: Task, scene: Scene, chosen: Sequence[int]) -> int | None:
@@ -59,7 +64,7 @@ def _opener(task: Task, scene: Scene, chosen: Sequence[int]) -> int | None:
     return next((part for part in chosen if scene.plan.parts[part].bars[bar].onsets), None)
 
 
-def _with_repeats(task: Task, part: int, whole: Sequence[Note], new: Sequence[Note]) -> list[Note]:
+def _with_repeats(task: Task, part: int, new: Sequence[Note]) -> list[Note]:
     """Make a form's repeats exact, down to how long the notes were in the end."""
     spans = [span for span in task.spans[part] if span.lag]
     notes = [n for n in new if not any(span.start <= n.onset_steps < span.end for span in spans)]
