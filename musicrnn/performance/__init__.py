@@ -1,0 +1,1 @@
+"""Played loudness and timing for music that lies on the grid."""
