@@ -5,7 +5,8 @@
 
 Each instrument becomes one Ogg file in musicrnn/rendering/audio/samples, and zones.json says
 where each recording lies in it. The font's filters are applied here, each recording is retuned
-to its measured pitch, and the instruments are brought to one loudness.
+to its measured pitch, and the instruments are brought to one loudness. Only instruments that have
+no file are cut, so delete one to cut it again.
 """
 
 from __future__ import annotations
@@ -35,31 +36,44 @@ from musicrnn.rendering.audio.bank import (
 # The program that is cut, and then the others that it stands in for.
 INSTRUMENTS = {
     "piano": (0, 1, 2, 3), "electric-piano": (4, 5), "harpsichord": (6, 7),
-    "music-box": (10, 8, 9, 98, 108, 112), "vibraphone": (11, 14, 88, 96, 100, 114),
-    "marimba": (12, 13, 113), "organ": (19, 16, 17, 18),
+    "music-box": (10, 8, 9, 98, 108, 112, 124), "vibraphone": (11, 14, 96, 114),
+    "marimba": (12, 13, 113, 115), "organ": (19,), "rock-organ": (18, 16, 17),
     "accordion": (21, 20, 22, 23), "nylon-guitar": (24, 99), "steel-guitar": (25, 15),
-    "electric-guitar": (27, 26, 28, 31), "overdriven-guitar": (29, 30, 84),
-    "acoustic-bass": (32, 47), "electric-bass": (33, 34, 35, 36, 37, 38, 39),
-    "violin": (40, 41, 110), "cello": (42, 43), "harp": (46, 107),
-    "pizzicato": (45, *range(115, 128)),
-    "strings": (48, 44, 49, 50, 51, 55, 89, 90, 92, 93, 95, 97, 101, 102, 103),
-    "choir": (52, 91, 94), "voice": (53, 54, 85), "trumpet": (56, 59, 61, 62, 63),
-    "trombone": (57, 58, 60), "saxophone": (65, 64, 66, 67), "oboe": (68, 69, 109, 111),
-    "bassoon": (70,), "clarinet": (71,), "flute": (73, 72, 75, 76, 77, 82),
-    "recorder": (74, 78, 79), "square": (80, 83), "sawtooth": (81, 86, 87),
-    "banjo": (105, 104, 106), "drums": (DRUMS,),
+    "electric-guitar": (27, 26, 31), "muted-guitar": (28, 120), "overdriven-guitar": (29, 30, 84),
+    "acoustic-bass": (32,), "electric-bass": (33, 34, 35, 36, 37),
+    "synth-bass": (39, 38), "violin": (40, 41, 110), "cello": (42, 43), "harp": (46, 107),
+    "pizzicato": (45,), "timpani": (47,),
+    "strings": (48, 44, 49), "synth-strings": (50, 51, 93, 97, 103),
+    "choir": (52, 91, 94), "voice": (53, 54, 85), "orchestra-hit": (55,), "trumpet": (56, 59),
+    "trombone": (57, 58, 60), "brass-section": (61,), "synth-brass": (62, 63),
+    "saxophone": (65, 64, 66, 67), "oboe": (68, 69, 109, 111), "bassoon": (70,), "clarinet": (71,),
+    "flute": (73, 72, 75, 76, 77), "recorder": (74, 78, 79, 123),
+    "square": (80, 83), "sawtooth": (81, 86), "calliope": (82,), "bass-and-lead": (87,),
+    "bell-pad": (88, 100), "warm-pad": (89, 92, 95, 101, 102), "polysynth": (90,),
+    "banjo": (105, 104, 106), "taiko": (116, 117, 118, 127), "reverse-cymbal": (119,),
+    "seashore": (122, 121, 125, 126), "drums": (DRUMS,),
 }  # fmt: skip
+# Keys to cut, where the font has too many recordings, or one that it filters anew for each key.
+CHOSEN_KEYS = {18: (47, 60, 73), 61: (48, 58, 69, 77), 89: (48, 66), 90: (48, 66)}
+SWEPT = (87, 89, 90)  # their filter closes as they sound, and is fixed half way
+SWELLING = (50, 89, 122)  # their attack is the font's doing, and is not in the recording
+UNTUNED = (47, 55, 116, 119, 122, DRUMS)  # no harmonics by which to correct their pitch
+REVERSE_CYMBAL = 119  # loudest at its very end
+LEVELS = {119: 0.6, 122: 0.4}  # of noise, which covers more than a note of the same power
 VELOCITY = 96  # which of the font's layers is cut
 SPACING = 3  # semitones between recordings, at least
 COMPRESSION = 0.6
 LOUDNESS = 0.1  # RMS of the loudest quarter second of an instrument's median recording
 MAX_DRUM_S = 4.0
+MAX_ATTACK_S = 0.2  # so that a short note is still heard
 
 # Generators, by their numbers in the SoundFont 2.04 specification, section 8.1.2.
 CUTOFF, ENVELOPE_TO_CUTOFF, HOLD, DECAY, SUSTAIN, RELEASE = 8, 11, 35, 36, 37, 38
 KEY_TO_HOLD, KEY_TO_DECAY, INSTRUMENT, KEYS, VELOCITIES, ATTENUATION = 39, 40, 41, 43, 44, 48
 COARSE, FINE, SAMPLE, MODE, SCALE, EXCLUSIVE, ROOT = 51, 52, 53, 54, 56, 57, 58
-DEFAULTS = {CUTOFF: 13500, HOLD: -12000, DECAY: -12000, RELEASE: -12000, SCALE: 100, ROOT: -1}
+CUTOFF_SUSTAIN, ATTACK = 29, 34
+DEFAULTS = {CUTOFF: 13500, SCALE: 100, ROOT: -1}
+DEFAULTS |= dict.fromkeys((ATTACK, HOLD, DECAY, RELEASE), -12000)
 RECORDS = {
     "phdr": "<20sHHH12x", "pbag": "<H2x", "pgen": "<Hh", "inst": "<20sH", "ibag": "<H2x",
     "igen": "<Hh", "shdr": "<20xIIIIIBb4x",
@@ -118,6 +132,8 @@ def chosen_keys(font: Font, program: int) -> list[int]:
     """Return every drum, or one key for each recording, as near as may be to its own pitch."""
     if program == DRUMS:
         return list(range(27, 88))
+    if program in CHOSEN_KEYS:
+        return list(CHOSEN_KEYS[program])
     nearest: dict[int, tuple[int, int]] = {}
     for key in range(21, 109):
         if found := font.generators(program, key):
@@ -142,13 +158,15 @@ def cut(font: Font, program: int, key: int) -> tuple[Zone, Samples]:
     wave, _ = soundfile.read(io.BytesIO(font.samples[start:end]), dtype="float32")
     cents = (key - root_key(font, found)) * found[SCALE] + 100 * found[COARSE] + found[FINE]
     rate_hz *= 2 ** ((cents + correction) / 1200)
-    cutoff_hz = 8.176 * 2 ** ((found[CUTOFF] + max(found[ENVELOPE_TO_CUTOFF], 0)) / 1200)
+    opening = 1 - found[CUTOFF_SUSTAIN] / 2000 if program in SWEPT else 1
+    cutoff_hz = 8.176 * 2 ** ((found[CUTOFF] + opening * max(found[ENVELOPE_TO_CUTOFF], 0)) / 1200)
     wave = low_passed(wave, max(cutoff_hz, 4 * hertz(key)) / rate_hz)
     loops = found[MODE] % 2 == 1
     first = min(int(np.argmax(abs(wave) > 0.02 * abs(wave).max())), loop_start if loops else end)
     wave = wave[max(first - 16, 0) : loop_end if loops else round(MAX_DRUM_S * rate_hz)]
     if not loops:
-        wave[-len(wave) // 4 :] *= np.linspace(1, 0, -(-len(wave) // 4))
+        fade = -(-len(wave) // (100 if program == REVERSE_CYMBAL else 4))
+        wave[-fade:] *= np.linspace(1, 0, fade)
     zone = Zone(
         key, 0, len(wave), loop_end - loop_start if loops else 0, rate_hz,
         gain=10 ** (-0.4 * max(found[ATTENUATION], 0) / 200),  # fonts expect 0.4 of what they ask
@@ -157,10 +175,12 @@ def cut(font: Font, program: int, key: int) -> tuple[Zone, Samples]:
         sustain_db=-min(max(found[SUSTAIN], 0), 1000) / 10,
         release_s=2 ** (found[RELEASE] / 1200),
         group=found[EXCLUSIVE],
+        attack_s=min(2 ** (found[ATTACK] / 1200), MAX_ATTACK_S) * (program in SWELLING),
+        cents_per_key=found[SCALE],
     )  # fmt: skip
     peak = float(abs(wave).max()) / 0.9
     zone, wave = replace(zone, gain=zone.gain * peak), wave / peak
-    return zone if program == DRUMS else retuned(zone, wave), wave
+    return zone if program in UNTUNED else retuned(zone, wave), wave
 
 
 def hertz(key: int) -> float:
@@ -186,8 +206,9 @@ def retuned(zone: Zone, wave: Samples) -> Zone:
 
 
 def loudness(zone: Zone, wave: Samples) -> float:
-    held = unrolled(zone, wave, np.arange(4 * (zone.rate_hz // 4)))
-    return zone.gain * float(held.reshape(4, -1).std(axis=1).max())
+    quarters = 4 if zone.loop_frames else round(4 * MAX_DRUM_S)
+    held = unrolled(zone, wave, np.arange(quarters * (zone.rate_hz // 4)))
+    return zone.gain * float(held.reshape(quarters, -1).std(axis=1).max())
 
 
 def write_instrument(font: Font, name: str, program: int) -> list[dict[str, float]]:
@@ -195,8 +216,10 @@ def write_instrument(font: Font, name: str, program: int) -> list[dict[str, floa
     levels = np.array([loudness(*each) for each in cuts])
     # Drums keep their balance. The recordings of one instrument are evened out by half.
     usual = np.median(levels)
-    gains = LOUDNESS / (
-        np.full_like(levels, 1.25 * usual) if program == DRUMS else (levels * usual) ** 0.5
+    gains = (
+        LOUDNESS
+        * LEVELS.get(program, 1)
+        / (np.full_like(levels, 1.25 * usual) if program == DRUMS else (levels * usual) ** 0.5)
     )
     zones = []
     path = FOLDER / f"{name}.ogg"
@@ -214,11 +237,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Cut the sampler's recordings from a font.")
     parser.add_argument("font", type=Path, help="FluidR3Mono_GM.sf3")
     font = read_font(parser.parse_args().font)
-    lines = []
+    index, lines = FOLDER / "zones.json", []
+    known = json.loads(index.read_text(encoding="utf-8")) if index.exists() else {}
     for name, programs in INSTRUMENTS.items():
-        entry = {"programs": programs, "zones": write_instrument(font, name, programs[0])}
+        is_cut = name in known and (FOLDER / f"{name}.ogg").exists()
+        zones = known[name]["zones"] if is_cut else write_instrument(font, name, programs[0])
+        entry = {"programs": programs, "zones": zones}
         lines.append(f'"{name}": {json.dumps(entry, separators=(",", ":"))}')
-    (FOLDER / "zones.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    index.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     print(f"{sum(path.stat().st_size for path in FOLDER.iterdir()) / 1e6:.2f} MB in {FOLDER}")
 
 

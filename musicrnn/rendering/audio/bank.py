@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +17,7 @@ DRUMS = 128  # the kit's place after General MIDI's programs
 FOLDER = Path(__file__).with_name("samples")
 SILENT_DB = -60.0
 _SEAM_FRAMES = 512
+_SAME_DRUM = {22: 42, 25: 38, 26: 46}  # Roland's hi-hat edges and snare roll, below the kit's keys
 
 Samples = NDArray[np.float32]
 Reals = NDArray[np.float64]
@@ -40,10 +41,12 @@ class Zone:
     sustain_db: float
     release_s: float
     group: int  # drums of one group silence each other, as an open and a closed hi-hat do
+    attack_s: float = 0.0  # of a sound that swells
+    cents_per_key: float = 100.0  # less for a sound with no clear pitch
 
     def speed(self, pitch: int) -> float:
         """Recorded frames for each frame of output."""
-        return float(self.rate_hz / RATE_HZ * 2 ** ((pitch - self.key) / 12))
+        return float(self.rate_hz / RATE_HZ * 2 ** ((pitch - self.key) * self.cents_per_key / 1200))
 
     def life_s(self, pitch: int) -> float:
         """How long the note can be heard if it is never released."""
@@ -65,8 +68,10 @@ def _instruments() -> dict[int, tuple[str, list[Zone]]]:
 def find_zone(program: int, pitch: int) -> tuple[str, Zone] | None:
     """Return the nearest instrument and its nearest note, or None for a key with no drum."""
     name, zones = _instruments()[program]
-    zone = min(zones, key=lambda zone: abs(zone.key - pitch))
-    return None if program == DRUMS and zone.key != pitch else (name, zone)
+    if program == DRUMS:
+        key = _SAME_DRUM.get(pitch, pitch)
+        return next(((name, replace(z, key=pitch)) for z in zones if z.key == key), None)
+    return name, min(zones, key=lambda zone: abs(zone.key - pitch))
 
 
 @cache

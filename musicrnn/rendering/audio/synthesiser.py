@@ -140,7 +140,8 @@ def _read(instrument: str, zone: Zone, positions: Reals, done: int) -> Samples:
     """Return a held note from its frame `done` on, with its attack and its decay."""
     frames = np.arange(done, done + len(positions), dtype=np.float32)
     decay_db = np.clip((zone.hold_s - frames / RATE_HZ) * 100 / zone.decay_s, zone.sustain_db, 0)
-    envelope = np.exp(decay_db * (math.log(10) / 20)) * np.minimum(frames / _ATTACK_FRAMES, 1)
+    attack = np.minimum(frames / max(zone.attack_s * RATE_HZ, _ATTACK_FRAMES), 1)
+    envelope = np.exp(decay_db * (math.log(10) / 20)) * attack
     wave: Samples = unrolled(zone, recorded(instrument, zone), positions) * envelope * zone.gain
     return wave
 
