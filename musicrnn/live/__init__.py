@@ -1,0 +1,1 @@
+"""MIDI ports: playing to a synthesiser or sequencer, and listening to a keyboard."""

@@ -1,0 +1,113 @@
+"""Play a Recording to a MIDI port, and leave no note sounding however that ends."""
+
+from __future__ import annotations
+
+import io
+import signal
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import mido
+
+from musicrnn.formats.midi import midi_bytes
+from musicrnn.live.ports import CHECK_S, Port, PortGone
+from musicrnn.piece import Recording
+
+TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
+_SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF = 64, 66, 123
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def timed_messages(recording: Recording) -> list[TimedMessage]:
+    """Return the notes and controls, up to the end of the last note.
+
+    System exclusive messages are left out, as they can overwrite an instrument's own sounds.
+    """
+    end_tick = max((n.end_tick for track in recording.tracks for n in track.notes), default=0)
+    tracks = tuple(
+        replace(t, events=tuple(e for e in t.events if e.data[0] < 0xF0 and e.tick <= end_tick))
+        for t in recording.tracks
+    )
+    bare = Recording(tracks, recording.ticks_per_quarter, recording.tempos)
+    timed, time_s = [], 0.0
+    for message in mido.MidiFile(file=io.BytesIO(midi_bytes(bare))):
+        time_s += message.time
+        if not message.is_meta:
+            timed.append((time_s, message))
+    return timed
+
+
+class Sender:
+    """An open output, which knows what it has left sounding."""
+
+    def __init__(self, port: Port, opened: Any) -> None:
+        self._port, self._opened = port, opened
+        self._sounding: list[tuple[int, int]] = []  # channel and pitch
+        self._channels: set[int] = set()
+
+    def play(self, messages: Iterable[TimedMessage]) -> None:
+        """Send each message at its time from now, or raise PortGone."""
+        start_s = checked_s = time.monotonic()
+        for time_s, message in messages:
+            while (now_s := time.monotonic()) < start_s + time_s:
+                if now_s - checked_s >= CHECK_S:
+                    self._port.check(self._opened)
+                    checked_s = now_s
+                else:
+                    time.sleep(min(start_s + time_s - now_s, CHECK_S))
+            self._send(message)
+
+    def silence(self) -> None:
+        """End each note by name, since not every instrument obeys "all notes off"."""
+        for channel, pitch in list(self._sounding):
+            self._send(mido.Message("note_off", channel=channel, note=pitch))
+        for channel in sorted(self._channels):
+            for control in (_SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF):
+                self._send(mido.Message("control_change", channel=channel, control=control))
+            self._send(mido.Message("pitchwheel", channel=channel))
+
+    def _send(self, message: Any) -> None:
+        """A note is counted before it starts and until it has ended, as Ctrl-C may come between."""
+        self._channels.add(message.channel)
+        if message.type == "note_on":
+            self._sounding.append((message.channel, message.note))
+        try:
+            self._opened.send(message)
+        except Exception as error:  # each backend has errors of its own
+            raise self._port.gone() from error
+        if message.type == "note_off":
+            with suppress(ValueError):
+                self._sounding.remove((message.channel, message.note))
+
+
+@contextmanager
+def sending(port: Port) -> Iterator[Sender]:
+    with port.opened() as opened, _signals_as_exits():
+        sender = Sender(port, opened)
+        try:
+            yield sender
+        finally:
+            with suppress(PortGone):
+                sender.silence()
+
+
+@contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """Let `kill` and a closed terminal unwind the stack, as Ctrl-C does."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    fatal = [s for s in _STOP_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
