@@ -1,8 +1,8 @@
-"""Measure the sampler's speed, memory and tuning, and how scores of real files come out.
+"""Measure the sampler's speed, memory and tuning, a band's balance, and scores of real files.
 
     python benchmarks/audio.py DATA
 
-DATA holds the folders nottingham, hymns, lieder, piano and band. Needs Linux or macOS.
+DATA holds the folders nottingham, hymns, lieder, piano, band and game. Needs Linux or macOS.
 """
 
 from __future__ import annotations
@@ -24,14 +24,17 @@ from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_recordings
 from musicrnn.formats.sources import as_recording
 from musicrnn.parsing.instruments import instrument_range
-from musicrnn.piece import Note, Part, Piece
+from musicrnn.piece import Note, Part, Piece, Recording
 from musicrnn.rendering.audio.bank import FOLDER, RATE_HZ
-from musicrnn.rendering.audio.stream import audio_blocks, duration_s
+from musicrnn.rendering.audio.stream import audio_blocks, duration_s, stem_blocks
+from musicrnn.rendering.mixing import balanced
 from musicrnn.rendering.music import as_written
 from musicrnn.rendering.notation.engraving import engrave
 from musicrnn.rendering.notation.musicxml import musicxml
+from musicrnn.rendering.stems import stem_files
 from musicrnn.rendering.writing import write
 
+_FIRST_UNPITCHED = 116  # General MIDI's drums and sound effects
 SCORES = {"nottingham/melody/valid": 20, "hymns": 20, "lieder": 10, "piano": 6, "band": 2}
 
 
@@ -75,12 +78,39 @@ def cents_off(program: int, pitch: int) -> float:
 def tuning() -> None:
     errors = [
         cents_off(program, pitch)
-        for program in range(128)
+        for program in range(_FIRST_UNPITCHED)
         for pitch in range(*instrument_range(program), 11)
     ]
     median, most, worst = np.percentile(errors, [50, 95, 100])
     print(f"cents off, {len(errors)} notes: median {median:.1f}, 95% {most:.1f}, worst {worst:.1f}")
     print(f"samples: {sum(path.stat().st_size for path in FOLDER.iterdir()) / 1e6:.2f} MB")
+
+
+def levels_db(recording: Recording) -> list[float]:
+    """Return each part's power, over the half of its blocks in which it is loudest."""
+    parts = list(stem_files(recording, Path(), Path("x.wav")).values())
+    powers = np.array([(block**2).mean(axis=(1, 2)) for block in stem_blocks(recording, parts)])
+    return list(10 * np.log10(np.sort(powers, axis=0)[len(powers) // 2 :].mean(axis=0) + 1e-12))
+
+
+def balance(folder: Path) -> None:
+    """Mix eight bars of real bands, as a composed piece would be: without their own volumes."""
+    rows: dict[str, list[tuple[float, float]]] = {"unmixed": [], "mixed": []}
+    for path in find_files([folder])[::9]:
+        piece = as_written(read_recordings(path)[0]).piece
+        start, end = (piece.bar_lines[min(bar, len(piece.measures))] for bar in (8, 16))
+        notes = [n for n in piece.notes if start <= n.onset_steps and n.end_steps <= end]
+        if len(parts := {note.part for note in notes}) < 3 or 0 not in parts:
+            continue
+        moved = tuple(replace(note, onset_steps=note.onset_steps - start) for note in notes)
+        plain = as_recording(Piece(moved, tempo_bpm=piece.tempo_bpm, parts=piece.parts))
+        for name, recording in (("unmixed", plain), ("mixed", balanced(plain))):
+            melody, *others = levels_db(recording)
+            rows[name].append((melody - max(others), melody - min(others)))
+    for name, pairs in rows.items():
+        loudest, softest = np.percentile(pairs, [10, 50, 90], axis=0).T.round(1)
+        print(f"{len(pairs)} bands, {name}: the melody's dB, at 10%, 50% and 90% of them,")
+        print(f"  over the loudest other part {loudest}, and over the softest {softest}")
 
 
 def scores(folder: Path, count: int) -> None:
@@ -106,6 +136,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     speed(data)
     tuning()
+    balance(data / "game")
     for name, count in SCORES.items():
         scores(data / name, count)
 

@@ -15,7 +15,7 @@ from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
     "compose", "train", "evaluate", "inspect", "rework", "harmonize", "render", "play", "studio",
-    "corpus",
+    "corpus", "ports",
 )  # fmt: skip
 
 

@@ -9,14 +9,16 @@ from pathlib import Path
 import click
 
 from musicrnn.cli import options
+from musicrnn.cli.results import check_output, rendering_options, write_output
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.files import output_paths, user_path
 from musicrnn.formats.reading import read_recordings
 from musicrnn.piece import Recording
-from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES, write
+from musicrnn.rendering.settings import Rendering
+from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES
 
 
-def read_tune(file: Path, tune: int | None) -> Recording:
+def read_tune(file: Path, tune: int | None, *, keep_bars: bool = False) -> Recording:
     try:
         recordings = read_recordings(user_path(file))
     except UnreadableError as error:
@@ -30,20 +32,23 @@ def read_tune(file: Path, tune: int | None) -> Recording:
     recording = recordings[(tune or 1) - 1]
     if not any(track.notes for track in recording.tracks):
         raise MusicError(f"{file}: holds no notes. Choose another file.")
-    return replace(recording, title=recording.title.strip() or file.stem.replace("_", " "))
+    title = recording.title.strip() or file.stem.replace("_", " ")
+    return replace(recording, title=title, keep_bars=keep_bars)
 
 
 @click.command(cls=options.Command)
 @click.argument("file", type=options.PATH)
 @options.tune
-@options.soundfont
+@options.keep_bars
+@rendering_options
 @options.output(" ".join(SUFFIXES) + " (a folder gets .wav)")
 @options.force
 @options.as_json
 def command(
     file: Path,
     tune: int | None,
-    soundfont: Path | None,
+    keep_bars: bool,
+    rendering: Rendering,
     output: str | None,
     force: bool,
     as_json: bool,
@@ -59,18 +64,19 @@ def command(
       musicrnn render tune.mid -o tune.svg        the score; .musicxml to edit it
       musicrnn render tune.mid -o tune.png        the piano roll
       musicrnn render tune.mid --soundfont my.sf2 -o tune.flac
+      musicrnn render beat.mid --humanize 1 --swing 0.6 -o played.mid
+      musicrnn render band.mid --stems parts -o band.wav
     """
-    recording = read_tune(file, tune)
+    recording = read_tune(file, tune, keep_bars=keep_bars)
     suffixes = tuple(dict.fromkeys((*AUDIO_SUFFIXES, *SUFFIXES)))
     [path] = output_paths(output, file.stem, suffixes, force=force)
-    suffix = path.suffix.lower()
-    if soundfont and suffix not in (*AUDIO_SUFFIXES, ".html"):
-        raise OptionError(f"--soundfont: {suffix} holds no sound. Write audio, or leave it out.")
+    check_output(path, rendering, force)
     try:
-        write(recording, path, soundfont=soundfont)
+        stems = write_output(recording, path, rendering)
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
     if as_json:
-        options.print_json({"path": str(path), "source": str(file), "format": suffix[1:]})
+        about = {"path": str(path), "source": str(file), "format": path.suffix.lower()[1:]}
+        options.print_json(about | stems)
     else:
         click.echo(path)

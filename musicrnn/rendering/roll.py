@@ -13,9 +13,13 @@ from PIL import Image, ImageDraw, ImageFont
 from musicrnn.piece import Piece
 from musicrnn.rendering.music import printable
 
-COLOURS = ("#2f5fd0", "#d9772b", "#2a9d78", "#a24fb8", "#9a6a45", "#8a8f3a")  # as in music.css
+COLOURS = (  # one for each pitched part, as in music.css
+    "#2f5fd0", "#d9772b", "#2a9d78", "#a24fb8", "#9a6a45", "#8a8f3a",
+    "#d62f4b", "#22b8dd", "#f08fc0", "#e3bf1c", "#6fcf3f", "#3b2a6e",
+)  # fmt: skip
 _DRUM_COLOUR, _INK, _LINE, _BLACK_KEY = "#7b8190", "#3b3f4a", "#c9ccd6", "#f1f2f6"
-_WIDTH, _LEFT, _TOP, _GAP = 1600, 56, 76, 44  # pixels; _GAP holds bar numbers and chords
+_WIDTH, _LEFT, _FACTS_TOP, _GAP = 1600, 56, 52, 44  # pixels; _GAP holds bar numbers and chords
+_LINE_HEIGHT = 22  # of the legend
 _STRIP_STEPS = 32 * 96  # in one strip of the picture, until there would be too many strips
 _MAX_STRIPS = 12
 
@@ -50,17 +54,23 @@ class _Sheet:
     low: int
     high: int
     strip_steps: int
+    heading: int  # its height
+    drums: tuple[int, ...]  # the keys that have a row below the pitches, from the top down
+
+    @property
+    def rows(self) -> int:
+        return self.high - self.low + 1 + len(self.drums)
 
     @property
     def row(self) -> int:
-        return min(max(360 // (self.high - self.low + 1), 4), 14)
+        return min(max(360 // self.rows, 4), 14)
 
     @property
     def height(self) -> int:
-        return self.row * (self.high - self.low + 1)
+        return self.row * self.rows
 
     def top(self, strip: int) -> int:
-        return _TOP + _GAP + strip * (self.height + _GAP)
+        return self.heading + _GAP + strip * (self.height + _GAP)
 
     def x(self, strip: int, step: int) -> float:
         share = min(max(step / self.strip_steps - strip, 0), 1)
@@ -71,16 +81,20 @@ class _Sheet:
 
 
 def roll_png(piece: Piece) -> bytes:
-    pitches = [note.pitch for note in piece.notes]
+    pitches = [note.pitch for note in piece.notes if not piece.parts[note.part].is_drum]
+    drums = {note.pitch for note in piece.notes if piece.parts[note.part].is_drum and pitches}
+    pitches = pitches or [note.pitch for note in piece.notes]
     strips = min(math.ceil(piece.end_steps / _STRIP_STEPS - 0.25) or 1, _MAX_STRIPS)
     bar_steps = piece.meter.bar_steps
     strip_steps = math.ceil(piece.end_steps / bar_steps / strips) * bar_steps
     strips = math.ceil(piece.end_steps / strip_steps)
-    sheet = _Sheet(min(min(pitches) - 2, max(pitches) - 11), max(pitches) + 2, strip_steps)
+    legend = _legend(piece, font := ImageFont.load_default(15))
+    low, heading = min(min(pitches) - 2, max(pitches) - 11), legend[-1][1] + _LINE_HEIGHT + 2
+    sheet = _Sheet(low, max(pitches) + 2, strip_steps, heading, tuple(sorted(drums)[::-1]))
     image = Image.new("RGB", (_WIDTH, sheet.top(strips) - _GAP // 2), "white")
     draw = ImageDraw.Draw(image, "RGBA")
-    draw.font = ImageFont.load_default(15)
-    _draw_heading(draw, piece)
+    draw.font = font
+    _draw_heading(draw, piece, legend)
     for strip in range(strips):
         _draw_keys(draw, sheet, strip)
     _draw_bars(draw, sheet, piece)
@@ -90,16 +104,28 @@ def roll_png(piece: Piece) -> bytes:
     return file.getvalue()
 
 
-def _draw_heading(draw: ImageDraw.ImageDraw, piece: Piece) -> None:
-    draw.text((_LEFT, 16), _lettering(piece.title), _INK, ImageFont.load_default(24))
-    summary = ", ".join(facts(piece))
-    draw.text((_LEFT, 52), summary, _INK)
-    x = _LEFT + draw.textlength(summary) + 40
+def _legend(piece: Piece, font: Any) -> list[tuple[float, int, str]]:
+    """Return each part's name with its place: after the facts, and on more lines if need be."""
+    x, y = _LEFT + font.getlength(", ".join(facts(piece))) + 40, _FACTS_TOP
+    legend = []
     for index, part in enumerate(piece.parts):
-        name = _lettering(part.name)[:24]
-        draw.rectangle((x, 56, x + 12, 67), part_colour(piece, index))
-        draw.text((x + 18, 52), name, _INK)
-        x += draw.textlength(name) + 40
+        name = _lettering(part.name)[:24].strip() or f"Part {index + 1}"
+        width = font.getlength(name) + 40
+        if x + width > _WIDTH:
+            x, y = _LEFT, y + _LINE_HEIGHT
+        legend.append((x, y, name))
+        x += width
+    return legend
+
+
+def _draw_heading(
+    draw: ImageDraw.ImageDraw, piece: Piece, legend: list[tuple[float, int, str]]
+) -> None:
+    draw.text((_LEFT, 16), _lettering(piece.title), _INK, ImageFont.load_default(24))
+    draw.text((_LEFT, _FACTS_TOP), ", ".join(facts(piece)), _INK)
+    for index, (x, y, name) in enumerate(legend):
+        draw.rectangle((x, y + 4, x + 12, y + 15), part_colour(piece, index))
+        draw.text((x + 18, y), name, _INK)
 
 
 def _lettering(text: str) -> str:
@@ -116,6 +142,10 @@ def _draw_keys(draw: ImageDraw.ImageDraw, sheet: _Sheet, strip: int) -> None:
         elif pitch % 12 == 0:
             draw.line((_LEFT, bottom, right, bottom), _LINE)
             draw.text((_LEFT - 8, (top + bottom) / 2), f"C{pitch // 12 - 1}", _INK, anchor="rm")
+    if sheet.drums:
+        top = sheet.y(strip, sheet.low - 1)
+        draw.line((_LEFT, top, right, top), _DRUM_COLOUR)
+        draw.text((_LEFT - 6, top + sheet.row * len(sheet.drums) / 2), "Kit", _INK, anchor="rm")
     draw.rectangle((_LEFT, sheet.top(strip), right, sheet.top(strip) + sheet.height), None, _LINE)
 
 
@@ -139,7 +169,9 @@ def _draw_notes(draw: ImageDraw.ImageDraw, sheet: _Sheet, piece: Piece) -> None:
     for note in sorted(piece.notes, key=lambda note: -note.part):
         colour = f"{part_colour(piece, note.part)}{min(110 + 3 * note.velocity // 2, 255):02x}"
         first, last = (step // sheet.strip_steps for step in (note.onset_steps, note.end_steps - 1))
+        is_below = sheet.drums and piece.parts[note.part].is_drum
+        pitch = sheet.low - 1 - sheet.drums.index(note.pitch) if is_below else note.pitch
         for strip in range(first, last + 1):
             left, right = sheet.x(strip, note.onset_steps), sheet.x(strip, note.end_steps)
-            top = sheet.y(strip, note.pitch)
+            top = sheet.y(strip, pitch)
             draw.rectangle((left, top, max(right - 2, left + 1), top + sheet.row - 1), colour)

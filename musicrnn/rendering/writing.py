@@ -10,30 +10,72 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from musicrnn.errors import OptionError
-from musicrnn.files import write_bytes
+from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.midi import midi_bytes
-from musicrnn.formats.sources import as_recording
+from musicrnn.formats.sources import Source, as_recording
+from musicrnn.piece import Piece, Recording
+from musicrnn.rendering.checking import check_music
 from musicrnn.rendering.music import Music, as_written
+from musicrnn.rendering.settings import Rendering
 
 MIDI_SUFFIXES = (".mid", ".midi")
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
 SUFFIXES = (*MIDI_SUFFIXES, *AUDIO_SUFFIXES, ".musicxml", ".svg", ".png", ".html")
 
+PathName = str | os.PathLike[str]
 
-def write(music: Music, path: str | os.PathLike[str], *, soundfont: Path | None = None) -> None:
+
+def write(
+    music: Source,
+    path: PathName,
+    *,
+    soundfont: PathName | None = None,
+    humanize: float | None = None,
+    swing: float | None = None,
+    stems: PathName | None = None,
+) -> None:
     """Write MIDI, audio, a score, a piano roll or a page. The file appears whole or not at all.
 
-    A Recording sounds as it was played, and is tidied for its score and roll. With `soundfont`,
-    FluidSynth makes the sound.
+    `music` is a Piece, a Recording or a file. The last two sound as they were played, and are
+    tidied for their score and roll. With `soundfont`, FluidSynth makes the sound. `humanize`
+    (0 to 1) and `swing` (0.5 is straight) change MIDI and sound, and never a score. The folder
+    `stems` gets an audio file for each part.
     """
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix in MIDI_SUFFIXES:
-        write_bytes(path, midi_bytes(as_recording(music)))
-    elif suffix in AUDIO_SUFFIXES:
-        from musicrnn.rendering.audio.stream import write_audio
+    target = _path("path", path)
+    font = None if soundfont is None else _path("soundfont", soundfont)
+    rendering = Rendering(font, humanize, swing, None if stems is None else _path("stems", stems))
+    check_format(target, rendering)
+    if isinstance(music, Piece | Recording):
+        check_music(music)
+    elif isinstance(music, str | os.PathLike):
+        music = as_recording(_path("music", music))
+    else:
+        raise OptionError(f"music: is a {type(music).__name__}. Give one Piece, Recording or file.")
+    render(music, target, rendering)
 
-        write_audio(as_recording(music), path, soundfont=soundfont)
+
+def check_format(path: Path, rendering: Rendering) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise OptionError(f"{path}: not a kind of file that is written. Use {' '.join(SUFFIXES)}.")
+    if rendering.stems and path.suffix.lower() not in AUDIO_SUFFIXES:
+        raise OptionError(
+            f"--stems: {path.suffix} is not audio, and stems take its format. Try -o tune.wav."
+        )
+
+
+def render(music: Music, path: Path, rendering: Rendering) -> list[Path]:
+    """Write a file that `check_format` has passed, and return those of its stems."""
+    suffix = path.suffix.lower()
+    if suffix in AUDIO_SUFFIXES:
+        from musicrnn.rendering.audio.saving import write_audio
+        from musicrnn.rendering.stems import stem_files
+
+        heard = rendering.for_sound(music)
+        stems = stem_files(heard, rendering.stems, path) if rendering.stems else {}
+        write_audio(heard, path, stems, soundfont=rendering.soundfont)
+        return list(stems)
+    if suffix in MIDI_SUFFIXES:
+        write_bytes(path, midi_bytes(rendering.for_midi(music)))
     elif suffix == ".musicxml":
         from musicrnn.rendering.notation.musicxml import musicxml
 
@@ -46,16 +88,20 @@ def write(music: Music, path: str | os.PathLike[str], *, soundfont: Path | None 
         from musicrnn.rendering.roll import roll_png
 
         write_bytes(path, roll_png(as_written(music).piece))
-    elif suffix == ".html":
-        write_page([music], path, soundfont=soundfont)
     else:
-        raise OptionError(f"{path}: not a kind of file that is written. Use {' '.join(SUFFIXES)}.")
+        write_page([music], path, rendering)
+    return []
 
 
-def write_page(
-    musics: Sequence[Music], path: str | os.PathLike[str], *, soundfont: Path | None = None
-) -> None:
+def write_page(musics: Sequence[Music], path: Path, rendering: Rendering) -> None:
     """Write one self-contained page with the sound, score and piano roll of each take."""
     from musicrnn.rendering.page import page_html
 
-    write_bytes(Path(path), page_html(musics, soundfont=soundfont).encode("utf-8"))
+    write_bytes(path, page_html(musics, soundfont=rendering.soundfont).encode("utf-8"))
+
+
+def _path(name: str, value: object) -> Path:
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise OptionError(f"{name}: {value!r:.60} is not a path. Give its name as text, or a Path.")
+    return user_path(text)

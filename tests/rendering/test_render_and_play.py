@@ -4,18 +4,22 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import miniaudio
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageColor
 
+from musicrnn import read
 from musicrnn.cli import main
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Note, Part, Piece
 from musicrnn.rendering.audio import playback
 from musicrnn.rendering.audio.stream import audio_blocks
-from musicrnn.rendering.roll import COLOURS, roll_png
+from musicrnn.rendering.roll import COLOURS, part_colour, roll_png
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.terminal import terminal_roll
 from musicrnn.rendering.writing import SUFFIXES, write, write_page
 
@@ -94,6 +98,34 @@ def test_png_roll_rises_with_the_scale():
     assert tops == sorted(set(tops), reverse=True)
 
 
+def test_rolls_show_twelve_parts_and_drums_apart():
+    parts = (*(Part(f"Player {i} with a very long name") for i in range(12)), Part("Kit", 0, True))
+    notes = (*(Note(8 * i, 24, 60 - i, i, 127) for i in range(12)), Note(0, 24, 60, 12, 127))
+    band = Piece(notes, parts=parts)
+    pixels = np.array(Image.open(io.BytesIO(roll_png(band))))
+    colours = np.array([ImageColor.getrgb(part_colour(band, part)) for part in range(13)])
+    assert np.sort(np.linalg.norm(colours[:, None] - colours, axis=2))[:, 1].min() > 35
+    for colour in colours:
+        rows = (pixels == colour).all(axis=2).sum(axis=1)
+        assert rows[:110].max() >= 13 and rows[110:].max() > 150  # in the legend, and as a note
+    lines = terminal_roll(band, 80, ascii_only=True).splitlines()
+    assert [line[:12].strip() for line in lines[-12:]] == [p.name[:12].strip() for p in parts[1:]]
+    entries = [line.index("_") for line in lines[-12:-1]]
+    assert entries == sorted(set(entries))
+
+
+def test_keep_bars_reaches_the_score(tmp_path):
+    source, score = tmp_path / "x.mid", tmp_path / "x.musicxml"
+    tune = read(Path(__file__).parents[2] / "midi_corpus" / "CollegeHornpipe.mid")[0]
+    late = tuple(replace(note, onset_steps=note.onset_steps + 12) for note in tune.notes)
+    write(replace(as_recording(replace(tune, notes=late)), from_score=False), source)
+    scores = set()
+    for words in (), ("--keep-bars",):
+        assert run("render", source, "-o", score, "--force", *words).exit_code == 0
+        scores.add(score.read_bytes())
+    assert len(scores) == 2
+
+
 @pytest.mark.parametrize("width", [3, 20, 80])
 def test_terminal_roll_keeps_to_its_width_and_the_terminals_encoding(monkeypatch, width):
     monkeypatch.setattr(sys, "stderr", io.TextIOWrapper(io.BytesIO(), "ascii"))
@@ -145,7 +177,7 @@ def test_ctrl_c_stops_playing_quietly(midi, monkeypatch):
 def test_page_plays_lights_the_sounding_note_and_asks_for_nothing_outside(tmp_path):
     title = '</script><img src=x> "$title" & é'
     slowing = replace(as_recording(SCALE), tempos=((960, 1_000_000),))
-    write_page([replace(SCALE, title=title), slowing], tmp_path / "x.html")
+    write_page([replace(SCALE, title=title), slowing], tmp_path / "x.html", Rendering())
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         problems, urls = [], []

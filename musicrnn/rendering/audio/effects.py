@@ -1,4 +1,4 @@
-"""What is done to the mix. Each effect turns a stream of (2, frames) blocks into another."""
+"""What is done to the mix. Each effect turns a stream of blocks into another."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _REACH_HOPS = 8
 
 
 def reverberate(blocks: Iterable[Samples]) -> Iterator[Samples]:
-    """Add a small room, by convolving with its echo of a click. The echo lasts one block."""
+    """Add a small room, by convolving (2, frames) with its echo of a click, one block long."""
     size = 2 * BLOCK_FRAMES
     room = np.fft.rfft(_room_echo(), size)
     tail: Samples = np.zeros((2, BLOCK_FRAMES), np.float32)
@@ -43,6 +43,7 @@ def _room_echo() -> Samples:
 def limit(blocks: Iterable[Samples]) -> Iterator[Samples]:
     """Turn the volume smoothly down around any peak above CEILING. The last block is used up.
 
+    Blocks are (parts, 2, frames). All the parts are turned down alike, so they still add up.
     Each hop takes the least gain that any hop in reach needs. An average of those gains over a
     shorter reach cannot then exceed what the hop itself needs.
     """
@@ -60,5 +61,6 @@ def limit(blocks: Iterable[Samples]) -> Iterator[Samples]:
 
 
 def _needed_gains(block: Samples) -> Samples:
-    peaks: Samples = abs(block).reshape(2, -1, _HOP_FRAMES).max(axis=(0, 2))
+    heard = np.maximum(abs(block.sum(axis=0)), abs(block).max(axis=0))  # parts may cancel
+    peaks: Samples = heard.reshape(2, -1, _HOP_FRAMES).max(axis=(0, 2))
     return np.asarray(CEILING / np.maximum(peaks, CEILING), np.float32)

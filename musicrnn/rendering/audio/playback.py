@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import queue
 import time
 from collections.abc import Callable, Generator, Iterable
@@ -12,6 +11,7 @@ import miniaudio
 
 from musicrnn.errors import MusicError
 from musicrnn.formats.sources import as_recording
+from musicrnn.live.quiet import quiet_stderr
 from musicrnn.rendering.audio.bank import RATE_HZ
 from musicrnn.rendering.audio.stream import audio_blocks
 from musicrnn.rendering.music import Music
@@ -45,20 +45,13 @@ def play(
 
 
 def _open_device() -> miniaudio.PlaybackDevice:
-    """Standard error is shut meanwhile, as ALSA prints a page on each device that it lacks."""
-    kept = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+    with quiet_stderr():
         return miniaudio.PlaybackDevice(
             miniaudio.SampleFormat.FLOAT32,
             sample_rate=RATE_HZ,
             buffersize_msec=round(_BUFFER_S * 1000),
             backends=BACKENDS,
         )
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 def _stream(device: miniaudio.PlaybackDevice, blocks: Iterable[bytes]) -> None:

@@ -1,9 +1,9 @@
-"""A Recording as sound: a stream of stereo blocks, or an audio file."""
+"""A Recording as sound: a stream of stereo blocks, of the whole or of each part."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,7 +12,6 @@ import numpy as np
 import soundfile
 
 from musicrnn.errors import MusicError, UnreadableError
-from musicrnn.files import replacing
 from musicrnn.piece import Recording
 from musicrnn.rendering.audio.bank import RATE_HZ, Samples
 from musicrnn.rendering.audio.effects import limit, reverberate
@@ -35,21 +34,18 @@ _ENCODINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def write_audio(recording: Recording, path: Path, *, soundfont: Path | None = None) -> None:
-    blocks = audio_blocks(recording, soundfont=soundfont)
-    with replacing(path) as scratch:
-        scratch.touch()  # Python says why a file cannot be made, and libsndfile does not
-        try:
-            encode(blocks, scratch, path.suffix.lower())
-        except (soundfile.LibsndfileError, AssertionError) as error:  # it asserts on a short write
-            raise OSError("the disk may be full") from error
+def encoder(target: Path | BinaryIO, suffix: str) -> soundfile.SoundFile:
+    """Give it one block at a time, as a long write crashes the Ogg encoder.
+
+    Give it floats: libsndfile garbles 16-bit stereo on its way to MP3.
+    """
+    return soundfile.SoundFile(target, "w", RATE_HZ, 2, **_ENCODINGS[suffix])
 
 
-def encode(blocks: Iterable[Samples], target: Path | BinaryIO, suffix: str) -> None:
-    """Write a block at a time, which also spares the Ogg encoder: a long write crashes it."""
-    with soundfile.SoundFile(target, "w", RATE_HZ, 2, **_ENCODINGS[suffix]) as file:
+def encode(blocks: Iterable[Samples], target: BinaryIO, suffix: str) -> None:
+    with encoder(target, suffix) as file:
         for block in blocks:
-            file.write(block.T)  # as floats: libsndfile garbles 16-bit stereo on its way to MP3
+            file.write(block.T)
 
 
 def duration_s(recording: Recording) -> float:
@@ -64,6 +60,13 @@ def audio_blocks(recording: Recording, *, soundfont: Path | None = None) -> Iter
 
     A loop is exactly as long as its bars, and what rings past its end is heard at its start.
     """
+    return (block[0] for block in stem_blocks(recording, [recording], soundfont=soundfont))
+
+
+def stem_blocks(
+    recording: Recording, parts: Sequence[Recording], *, soundfont: Path | None = None
+) -> Iterator[Samples]:
+    """Return blocks of shape (parts, 2, frames), which add up to the sound of the whole."""
     if not any(track.notes for track in recording.tracks):
         raise MusicError("The piece has no notes to play. Choose another.")
     length_s = duration_s(recording)
@@ -74,24 +77,30 @@ def audio_blocks(recording: Recording, *, soundfont: Path | None = None) -> Iter
         )
     frames = max(round(length_s * RATE_HZ), 1)
     if soundfont is not None:
-        return _through_fluidsynth(recording, soundfont, frames)
-    played = voices(sounds(recording))
-    gain = _master_gain(played)
+        return _through_fluidsynth(parts, recording.loop, soundfont, frames)
+    played = [voices(sounds(part)) for part in parts]
+    gain = _master_gain([voice for part in played for voice in part])
     if recording.loop:
-        played = _with_other_passes(played, frames)
+        played = [_with_other_passes(part, frames) for part in played]
     else:
-        frames = max([frames, *(voice.end_frame for voice in played)]) + BLOCK_FRAMES
-    first_frame = min(played[0].start_frame, 0) if played else 0
-    blocks = limit(reverberate(block * gain for block in mix(played, first_frame)))
-    return _trimmed(blocks, -first_frame, frames)
+        frames = max([frames, *(v.end_frame for part in played for v in part)]) + BLOCK_FRAMES
+    first_frame = min([0, *(part[0].start_frame for part in played if part)])
+    stems = [reverberate(block * gain for block in mix(part, first_frame)) for part in played]
+    return _trimmed(limit(_stacked(stems)), -first_frame, frames)
 
 
-def _through_fluidsynth(recording: Recording, soundfont: Path, frames: int) -> Iterator[Samples]:
+def _through_fluidsynth(
+    parts: Sequence[Recording], is_loop: bool, soundfont: Path, frames: int
+) -> Iterator[Samples]:
     """FluidSynth knows nothing of loops, so it plays several passes and a late one is kept."""
-    before = min(math.ceil(_FLUIDSYNTH_TAIL_FRAMES / frames), _MAX_PASSES) if recording.loop else 0
-    blocks = fluidsynth_blocks(recording, soundfont, passes=before + 1 + recording.loop)
-    tail = 0 if recording.loop else _FLUIDSYNTH_TAIL_FRAMES
-    return _trimmed(limit(blocks), before * frames, frames + tail)
+    before = min(math.ceil(_FLUIDSYNTH_TAIL_FRAMES / frames), _MAX_PASSES) if is_loop else 0
+    stems = [fluidsynth_blocks(part, soundfont, passes=before + 1 + is_loop) for part in parts]
+    tail = 0 if is_loop else _FLUIDSYNTH_TAIL_FRAMES
+    return _trimmed(limit(_stacked(stems)), before * frames, frames + tail)
+
+
+def _stacked(stems: Sequence[Iterator[Samples]]) -> Iterator[Samples]:
+    return (np.stack(blocks) for blocks in zip(*stems, strict=True))
 
 
 def _master_gain(played: list[SoundingNote]) -> float:
@@ -124,6 +133,6 @@ def _trimmed(blocks: Iterable[Samples], skipped: int, frames: int) -> Iterator[S
     for index, block in enumerate(blocks):
         first = skipped - index * BLOCK_FRAMES
         if first < BLOCK_FRAMES:
-            yield block[:, max(first, 0) : first + frames]
+            yield block[..., max(first, 0) : first + frames]
         if first + frames <= BLOCK_FRAMES:
             return

@@ -1,0 +1,34 @@
+"""musicrnn ports"""
+
+from __future__ import annotations
+
+import click
+
+from musicrnn.cli import options
+
+
+@click.command(cls=options.Command)
+@options.as_json
+def command(as_json: bool) -> None:
+    """List the MIDI ports.
+
+    --port takes the name of an output, or any part of it that no other has.
+
+    \b
+    Examples:
+      musicrnn ports
+      musicrnn play tune.mid --port fluid
+    """
+    from musicrnn.live.ports import list_ports  # --help needs no MIDI library
+
+    found = {
+        "outputs": [port.name for port in list_ports("output")],
+        "inputs": [port.name for port in list_ports("input")],
+    }
+    if as_json:
+        options.print_json(found)
+        return
+    for heading, names in found.items():
+        click.echo("\n  ".join([f"{heading.capitalize()}:", *(names or ["(none)"])]))
+    if not any(found.values()):
+        options.note("Connect an instrument, or start a synthesiser or a sequencer.")
