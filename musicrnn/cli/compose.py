@@ -11,13 +11,14 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.cli.options import NUMBER, option
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, port, rendering_options
 from musicrnn.composing.composer import compose_batch, settle_seed, with_request
 from musicrnn.composing.controls import MAX_BARS, Options, read_controls
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.model import STYLES, as_model
 from musicrnn.parsing.commands import option_words
 from musicrnn.piece import Piece
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) in STYLES.items())
@@ -50,8 +51,9 @@ _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) i
     "Sound", "--accompany", is_flag=False, flag_value="auto", metavar="[PATTERN]",
     help=f"Add chords and a bass: {', '.join(PATTERNS)}. Default: by the meter.",
 )  # fmt: skip
-@options.soundfont
+@rendering_options
 @option("Sound", "--play", is_flag=True, help="Play the result through the speakers.")
+@port
 @option(
     "Primer", "--primer", metavar="FILE|NOTES",
     help='Music to continue: a file, or notes such as "C4 E4 G4:2 r:1/2".',
@@ -67,8 +69,9 @@ def command(
     request: tuple[str, ...],
     output: str | None,
     seed: int | None,
-    soundfont: Path | None,
+    rendering: Rendering,
     play: bool,
+    port: str | None,
     force: bool,
     as_json: bool,
     **given: Any,
@@ -96,20 +99,13 @@ def command(
     model, count = as_model(given.pop("model")), given.pop("count") or 1
     wishes = read_controls(cast(Options, given), model.texture)
     source, first = given["primer"] and Path(given["primer"]), settle_seed(seed)
-    results = Results(output, model.name, count, force, source=source, soundfont=soundfont)
-    pieces = []
+    results = Results(
+        output, model.name, count, force, rendering, source=source, play=play, port=port
+    )
     for index, piece in enumerate(compose_batch(model, wishes, range(first, first + count))):
         results.add(index, piece, facts(piece))
-        pieces += [piece] * play
         _announce(piece, with_roll=count <= 3)
     results.finish(as_json)
-    for piece, path in zip(pieces, results.paths, strict=False):
-        from musicrnn.rendering.audio import playback
-
-        try:
-            playback.play(piece, str(path), soundfont=soundfont, say=options.note)
-        except KeyboardInterrupt:
-            break
 
 
 def _announce(piece: Piece, *, with_roll: bool) -> None:

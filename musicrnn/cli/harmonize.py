@@ -10,11 +10,12 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.cli.render import read_tune
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, rendering_options
 from musicrnn.composing.harmonizing import arrangements
 from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.harmony.arranging import add_parts, melody_of
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 
@@ -37,6 +38,7 @@ from musicrnn.rendering.writing import SUFFIXES
 )  # fmt: skip
 @options.seed
 @options.count
+@rendering_options
 @options.output(" ".join(SUFFIXES))
 @options.force
 @options.as_json
@@ -51,6 +53,7 @@ def command(
     seed: int | None,
     count: int,
     output: str | None,
+    rendering: Rendering,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -69,7 +72,7 @@ def command(
     """
     if keep_chords and count > 1:
         raise OptionError("--keep-chords: finds no chords, so has one result. Leave out -n.")
-    results = Results(output, f"{file.stem}-harmonized", count, force, source=file)
+    results = Results(output, f"{file.stem}-harmonized", count, force, rendering, source=file)
     try:
         tidied = melody_of(read_tune(file, tune), track)
     except UnreadableError as error:

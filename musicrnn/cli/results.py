@@ -145,14 +145,12 @@ class Results:
         stem: str,
         count: int,
         force: bool,
-        rendering: Rendering | None = None,
+        rendering: Rendering,
         *,
-        soundfont: Path | None = None,
         source: Path | None = None,
         play: bool = False,
         port: str | None = None,
     ) -> None:
-        rendering = rendering or Rendering(soundfont)
         self._player = Player(rendering, port) if play or port is not None else None
         suffixes = (".wav", *SUFFIXES) if rendering.stems else SUFFIXES  # a folder gets the first
         self.paths = output_paths(

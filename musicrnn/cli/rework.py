@@ -11,12 +11,13 @@ from musicrnn.analysis.tidy import tidy
 from musicrnn.cli import options
 from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, rendering_options
 from musicrnn.composing.composer import settle_seed
 from musicrnn.composing.controls import Options
 from musicrnn.composing.rework import rework_tidied
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.model import as_model
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 
@@ -32,6 +33,7 @@ from musicrnn.rendering.writing import SUFFIXES
 @options.model("The style. Default: folk. One of the full texture reworks every part.")
 @options.chance
 @options.seed
+@rendering_options
 @options.output(" ".join(SUFFIXES))
 @options.count
 @options.force
@@ -47,6 +49,7 @@ def command(
     seed: int | None,
     output: str | None,
     count: int,
+    rendering: Rendering,
     force: bool,
     as_json: bool,
     **chance: Any,
@@ -62,7 +65,7 @@ def command(
       musicrnn rework tune.mid --vary 0.5 --keep rhythm
     """
     style, first = as_model(model), settle_seed(seed)
-    results = Results(output, f"{file.stem}-reworked", count, force, source=file)
+    results = Results(output, f"{file.stem}-reworked", count, force, rendering, source=file)
     try:
         tidied = tidy(
             read_tune(file, tune),
