@@ -32,8 +32,10 @@ def read_tune(file: Path, tune: int | None, *, keep_bars: bool = False) -> Recor
     recording = recordings[(tune or 1) - 1]
     if not any(track.notes for track in recording.tracks):
         raise MusicError(f"{file}: holds no notes. Choose another file.")
+    for text in recording.warnings:
+        warnings.warn(f"{file}: {text}", MusicWarning, stacklevel=2)
     title = recording.title.strip() or file.stem.replace("_", " ")
-    return replace(recording, title=title, keep_bars=keep_bars)
+    return replace(recording, title=title, keep_bars=keep_bars, warnings=())
 
 
 @click.command(cls=options.Command)

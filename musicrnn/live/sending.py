@@ -13,9 +13,10 @@ from typing import Any
 
 import mido
 
+from musicrnn.formats.messages import SYSEX
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.live.ports import CHECK_S, Port, PortGone
-from musicrnn.piece import Recording
+from musicrnn.piece import DRUM_CHANNEL, Recording, Track
 
 TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
 _SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF = 64, 66, 123
@@ -25,12 +26,16 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasa
 def timed_messages(recording: Recording) -> list[TimedMessage]:
     """Return the notes and controls, up to the end of the last note.
 
-    System exclusive messages are left out, as they can overwrite an instrument's own sounds.
+    System exclusive messages are left out, as they can overwrite an instrument's own sounds. So
+    all drums go to the tenth channel, wherever the file has them.
     """
     end_tick = max((n.end_tick for track in recording.tracks for n in track.notes), default=0)
     tracks = tuple(
-        replace(t, events=tuple(e for e in t.events if e.data[0] < 0xF0 and e.tick <= end_tick))
-        for t in recording.tracks
+        Track(
+            notes=tuple(replace(n, channel=DRUM_CHANNEL) if n.is_drum else n for n in track.notes),
+            events=tuple(e for e in track.events if e.data[0] < SYSEX and e.tick <= end_tick),
+        )
+        for track in recording.tracks
     )
     bare = Recording(tracks, recording.ticks_per_quarter, recording.tempos)
     timed, time_s = [], 0.0

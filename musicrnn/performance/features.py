@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
+from musicrnn.formats.channels import port_of
 from musicrnn.nn.parameters import Array
 from musicrnn.performance.beats import SIXTEENTH_STEPS, Beats, tempos_at
-from musicrnn.piece import PlayedNote, Recording
+from musicrnn.piece import PlayedNote, Recording, Track
 
 # The keys of each drum of the kit, and then of the percussion that is played most like it.
 _KIT = {
@@ -44,9 +46,17 @@ _LEVEL_SIXTEENTHS = 16  # each way
 Column = tuple[Array, int]  # a class for each note, and how many classes there are
 
 
+class PartKey(NamedTuple):
+    """Tracks that share a channel share its pedal and its bends, and so are played as one part."""
+
+    port: bytes
+    channel: int
+    is_drum: bool
+
+
 @dataclass(frozen=True)
 class PartNotes:
-    """The notes of one channel, in order of sixteenth and pitch. Each array is (N,)."""
+    """The notes of one part, in order of sixteenth and pitch. Each array is (N,)."""
 
     order: Array  # each note's index among those that the part was made from
     ticks: Array
@@ -86,13 +96,19 @@ class PartNotes:
         return np.asarray((sums[end] - sums[first]) / (end - first))
 
 
-def parts_of(recording: Recording, beats: Beats) -> dict[int, PartNotes]:
-    """Return the part on each channel. `order` counts a channel's notes track by track."""
+def parts_of(recording: Recording, beats: Beats) -> dict[PartKey, PartNotes]:
+    """Return each part. Its `order` counts its notes track by track."""
     notes = defaultdict(list)
     for track in recording.tracks:
-        for note in track.notes:
-            notes[note.channel].append(note)
-    return {channel: PartNotes.of(notes[channel], recording, beats) for channel in sorted(notes)}
+        for key, note in zip(part_keys(track), track.notes, strict=True):
+            notes[key].append(note)
+    return {key: PartNotes.of(notes[key], recording, beats) for key in sorted(notes)}
+
+
+def part_keys(track: Track) -> list[PartKey]:
+    """Return the part of each of a track's notes."""
+    port = port_of(track)
+    return [PartKey(port, note.channel, note.is_drum) for note in track.notes]
 
 
 def drum_columns(part: PartNotes) -> list[Column]:

@@ -12,16 +12,26 @@ import numpy as np
 from musicrnn.errors import MusicWarning
 from musicrnn.nn.parameters import Array
 from musicrnn.performance import phrasing
-from musicrnn.performance.beats import SIXTEENTH_STEPS, Beats, find_beats, last_tick, tempos_at
-from musicrnn.performance.features import PartNotes, parts_of
+from musicrnn.performance.beats import SIXTEENTH_STEPS, Beats, find_beats, last_tick
+from musicrnn.performance.features import PartKey, PartNotes, part_keys, parts_of
 from musicrnn.performance.networks import Performer
-from musicrnn.performance.warping import Warp, in_fine_ticks, nudging, swinging, warped
-from musicrnn.piece import DRUM_CHANNEL, Recording
+from musicrnn.performance.warping import (
+    Lane,
+    Warp,
+    in_fine_ticks,
+    mean_by_tick,
+    nudging,
+    swinging,
+    warped,
+)
+from musicrnn.piece import Recording, Track
 
 STRAIGHT = 0.5
 _ON_GRID = 0.2  # of a sixteenth; a triplet is a third away
 # The spread of what is left to chance, so that no two repeats are quite alike.
 _LOUDNESS_NOISE, _DRUM_NOISE_S, _PITCHED_NOISE_S = 0.03, 0.0015, 0.005
+
+_Parts = dict[PartKey, PartNotes]
 
 
 @dataclass(frozen=True)
@@ -50,54 +60,59 @@ def with_feel(recording: Recording, humanize: float, swing: float = STRAIGHT) ->
     end_tick = recording.end_tick if recording.loop else last_tick(recording)
 
     @cache
-    def warp(channel: int, key: int | None) -> Warp:
-        if channel not in parts:
+    def warp(lane: Lane) -> Warp:
+        key, drum = lane
+        if key not in parts:
             return lambda ticks: ticks
-        part = parts[channel]
-        own = slice(None) if key is None else part.pitches == key
-        offsets = humanize * playing[channel].offsets_ticks if playing else 0 * part.ticks
+        part = parts[key]
+        own = slice(None) if drum is None else part.pitches == drum
+        offsets = humanize * playing[key].offsets_ticks if playing else 0 * part.ticks
         nudge = nudging(part.ticks[own], offsets[own], end_tick)
         swung = swinging(part.ticks[own], beats, swing)
         return lambda ticks: swung(nudge(ticks))
 
     if playing:
         recording = _with_velocities(recording, parts, playing, humanize)
-        if parts.keys() - {DRUM_CHANNEL} and not recording.loop:
+        if not (recording.loop or all(key.is_drum for key in parts)):
             last_onset = max(int(part.ticks.max()) for part in parts.values())
             recording = phrasing.slowed(recording, beats, last_onset, humanize)
     return warped(recording, warp)
 
 
-def _play(recording: Recording, beats: Beats, parts: dict[int, PartNotes]) -> dict[int, _Playing]:
+def _play(recording: Recording, beats: Beats, parts: _Parts) -> dict[PartKey, _Playing]:
+    """Pitched parts lean with the drums where there are any, and otherwise take their own time."""
     performer = Performer.load()
     pitches = np.concatenate([part.pitches for part in parts.values()])
     rng = np.random.default_rng(zlib.crc32(pitches.astype(np.uint8).tobytes()))
-    pitched = {channel: part for channel, part in parts.items() if channel != DRUM_CHANNEL}
-    playing, lean = {}, None
+    drums = {key: part for key, part in parts.items() if key.is_drum}
+    pitched = {key: part for key, part in parts.items() if not key.is_drum}
 
-    def add(channel: int, loudness: Array, offsets: Array, late_s: Array) -> None:
-        part = parts[channel]
-        tick_s = tempos_at(recording, part.ticks) / 1e6 / recording.ticks_per_quarter
+    def varied(part: PartNotes, loudness: Array, offsets: Array, noise_s: float) -> _Playing:
         loudness = loudness * rng.normal(1, _LOUDNESS_NOISE, len(loudness))
-        playing[channel] = _Playing(_velocities(part, loudness), offsets + late_s / tick_s)
+        noise = rng.normal(0, noise_s, len(offsets)) * _ticks_a_second(recording, part)
+        return _Playing(_velocities(part, loudness), offsets + noise)
 
-    if drums := parts.get(DRUM_CHANNEL):
-        loudness, sixteenths = performer.drums(drums)
-        offsets = _drum_offsets_ticks(drums, sixteenths, beats)
-        add(DRUM_CHANNEL, loudness, offsets, rng.normal(0, _DRUM_NOISE_S, len(offsets)))
-        onsets, onset = np.unique(drums.ticks, return_inverse=True)
-        lean = onsets, np.bincount(onset, offsets) / np.bincount(onset)
+    playing = {}
+    for key, part in drums.items():
+        loudness, sixteenths = performer.drums(part)
+        offsets = _drum_offsets_ticks(part, sixteenths, beats)
+        playing[key] = varied(part, loudness, offsets, _DRUM_NOISE_S)
     if pitched:
         melody = max(pitched.values(), key=lambda part: float(np.median(part.pitches)))
         edges = phrasing.phrase_edges(melody, beats)
-    for channel, part in pitched.items():
+    strokes = [(drums[key].ticks, playing[key].offsets_ticks) for key in drums]
+    for key, part in pitched.items():
         loudness = performer.pitched(part) * phrasing.swell(part.ticks, edges)
-        late_s = rng.normal(0, _PITCHED_NOISE_S, len(loudness))
-        if lean:
-            add(channel, loudness, np.interp(part.ticks, *lean, left=0, right=0), late_s)
+        if strokes:
+            offsets = np.interp(part.ticks, *mean_by_tick(*np.hstack(strokes)), left=0, right=0)
         else:
-            add(channel, loudness, 0 * late_s, late_s + phrasing.rubato_s(part.ticks, edges))
+            offsets = phrasing.rubato_s(part.ticks, edges) * _ticks_a_second(recording, part)
+        playing[key] = varied(part, loudness, offsets, _PITCHED_NOISE_S)
     return playing
+
+
+def _ticks_a_second(recording: Recording, part: PartNotes) -> Array:
+    return part.tempos_bpm / 60 * recording.ticks_per_quarter
 
 
 def _drum_offsets_ticks(part: PartNotes, sixteenths: Array, beats: Beats) -> Array:
@@ -115,15 +130,16 @@ def _velocities(part: PartNotes, loudness: Array) -> Array:
 
 
 def _with_velocities(
-    recording: Recording, parts: dict[int, PartNotes], playing: dict[int, _Playing], amount: float
+    recording: Recording, parts: _Parts, playing: dict[PartKey, _Playing], amount: float
 ) -> Recording:
     queues = {}
-    for channel, part in parts.items():
-        mixed = part.velocities + amount * (playing[channel].velocities - part.velocities)
+    for key, part in parts.items():
+        mixed = part.velocities + amount * (playing[key].velocities - part.velocities)
         in_order = np.clip(mixed.round(), 1, 127).astype(int)[np.argsort(part.order)]
-        queues[channel] = iter(in_order.tolist())
-    tracks = tuple(
-        replace(t, notes=tuple(replace(n, velocity=next(queues[n.channel])) for n in t.notes))
-        for t in recording.tracks
-    )
-    return replace(recording, tracks=tracks)
+        queues[key] = iter(in_order.tolist())
+
+    def struck(track: Track) -> Track:
+        keyed = zip(part_keys(track), track.notes, strict=True)
+        return replace(track, notes=tuple(replace(n, velocity=next(queues[k])) for k, n in keyed))
+
+    return replace(recording, tracks=tuple(map(struck, recording.tracks)))

@@ -27,7 +27,7 @@ from musicrnn.performance.features import (
     pitched_columns,
 )
 from musicrnn.performance.networks import DRUM_LOUDNESS, OFFSET_SIXTEENTHS, PITCHED_LOUDNESS
-from musicrnn.piece import DRUM_CHANNEL, Recording
+from musicrnn.piece import Recording
 
 DRUM_SETTINGS = TaggerSettings(epochs=28, batch=24, learning_rate=0.008, dropout=0.15)
 PITCHED_SETTINGS = TaggerSettings(epochs=8, dropout=0.2)
@@ -44,7 +44,7 @@ def read_parts(files: Sequence[Path], *, drums: bool) -> Iterator[PartNotes]:
         for tune in read_tunes(file):
             if isinstance(tune, Recording) and any(track.notes for track in tune.tracks):
                 parts = parts_of(tune, written_beats(tune))
-                yield from (parts[c] for c in parts if (c == DRUM_CHANNEL) == drums)
+                yield from (parts[key] for key in parts if key.is_drum == drums)
 
 
 def accented_parts(folder: Path, *, held_out: bool) -> list[PartNotes]:

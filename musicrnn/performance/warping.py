@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from musicrnn.formats.channels import port_of
+from musicrnn.formats.messages import SYSEX
 from musicrnn.nn.parameters import Array
 from musicrnn.performance.beats import Beats
-from musicrnn.piece import DRUM_CHANNEL, STEPS_PER_QUARTER, Event, Recording, Track
+from musicrnn.performance.features import PartKey, part_keys
+from musicrnn.piece import STEPS_PER_QUARTER, Event, PlayedNote, Recording, Track
 
 Warp = Callable[[Array], Array]  # old ticks to new ones; it never runs backwards
+Lane = tuple[PartKey, int | None]  # a part and, as each drum moves by itself, the drum's key
 _REACH = 0.45  # of the way to the next onset, at most
 _FINE_TICKS = 96  # a quarter note, at least
 _TRIPLET_STEPS = (STEPS_PER_QUARTER / 3, 2 * STEPS_PER_QUARTER / 3)
 
 
+def mean_by_tick(ticks: Array, offsets: Array) -> tuple[Array, Array]:
+    """Return the distinct ticks in order, and the mean offset at each."""
+    distinct, index = np.unique(ticks, return_inverse=True)
+    return distinct, np.bincount(index, offsets) / np.bincount(index)
+
+
 def nudging(ticks: Array, offsets: Array, end_tick: int) -> Warp:
     """Move onsets by their offsets, and the time between them in step. Both ends stay put."""
-    knots, knot = np.unique(np.append(ticks, (0, end_tick)), return_inverse=True)
-    shifts = np.bincount(knot, np.append(offsets, (0, 0))) / np.bincount(knot)
+    knots, shifts = mean_by_tick(np.append(ticks, (0, end_tick)), np.append(offsets, (0, 0)))
     room = _REACH * np.diff(knots)
     shifts = np.clip(shifts, -np.append(0, room), np.append(room, 0))
     shifts[[0, -1]] = 0
@@ -40,41 +50,39 @@ def swinging(ticks: Array, beats: Beats, ratio: float) -> Warp:
     return lambda old: old + np.interp(old, knots, shifts)
 
 
-def warped(recording: Recording, warp: Callable[[int, int | None], Warp]) -> Recording:
-    """Move notes and controls by the Warp of their channel and, for a drum, of its key.
+def warped(recording: Recording, warp: Callable[[Lane], Warp]) -> Recording:
+    """Move notes and controls by the Warp of their lane.
 
     So a pedal, a bend or a change of program stays with the notes that it belongs to.
     """
-    tracks = tuple(_warped_track(track, warp) for track in recording.tracks)
-    return replace(recording, tracks=tracks, from_score=False)
+    tracks = (
+        replace(track, notes=_warped_notes(track, warp), events=_warped_events(track, warp))
+        for track in recording.tracks
+    )
+    return replace(recording, tracks=tuple(tracks), from_score=False)
 
 
-def _warped_track(track: Track, warp: Callable[[int, int | None], Warp]) -> Track:
-    notes, events = list(track.notes), list(track.events)
-    lanes = [(n.channel, n.pitch if n.channel == DRUM_CHANNEL else None) for n in notes]
-    for (channel, key), members in _grouped(lanes).items():
-        old = np.array([(notes[i].start_tick, notes[i].end_tick) for i in members])
-        new = warp(channel, key)(old).round().astype(int)
-        new[:, 0] -= (new[:, 0] == new[:, 1]) & (old[:, 0] < old[:, 1]) & (new[:, 0] > 0)
-        for i, (start, end) in zip(members, new.tolist(), strict=True):
-            notes[i] = replace(notes[i], start_tick=start, end_tick=end)
-    for (channel, _), members in _grouped([(_channel(event), None) for event in events]).items():
-        if channel >= 0:
-            ticks = warp(channel, None)(np.array([events[i].tick for i in members]))
-            for i, tick in zip(members, ticks.round().astype(int).tolist(), strict=True):
-                events[i] = Event(tick, events[i].data)
-    return replace(track, notes=tuple(sorted(notes)), events=tuple(events))
+def _warped_notes(track: Track, warp: Callable[[Lane], Warp]) -> tuple[PlayedNote, ...]:
+    lanes = defaultdict(list)
+    for key, note in zip(part_keys(track), track.notes, strict=True):
+        lanes[key, note.pitch if key.is_drum else None].append(note)
+    moved = []
+    for lane, notes in lanes.items():
+        old = np.array([(note.start_tick, note.end_tick) for note in notes])
+        new = warp(lane)(old).round().astype(int)
+        new[:, 1] += (new[:, 0] == new[:, 1]) & (old[:, 0] < old[:, 1])  # rounded to no length
+        for note, (start, end) in zip(notes, new.tolist(), strict=True):
+            moved.append(replace(note, start_tick=start, end_tick=end))
+    return tuple(sorted(moved))
 
 
-def _channel(event: Event) -> int:
-    return event.data[0] & 0x0F if event.data[0] < 0xF0 else -1
-
-
-def _grouped(lanes: list[tuple[int, int | None]]) -> Mapping[tuple[int, int | None], list[int]]:
-    members: dict[tuple[int, int | None], list[int]] = {}
-    for index, lane in enumerate(lanes):
-        members.setdefault(lane, []).append(index)
-    return members
+def _warped_events(track: Track, warp: Callable[[Lane], Warp]) -> tuple[Event, ...]:
+    ticks = np.array([event.tick for event in track.events], int)
+    statuses, port = np.array([event.data[0] for event in track.events], int), port_of(track)
+    for channel in set((statuses[statuses < SYSEX] & 0x0F).tolist()):
+        own = (statuses < SYSEX) & (statuses & 0x0F == channel)
+        ticks[own] = warp((PartKey(port, channel, False), None))(ticks[own]).round()
+    return tuple(map(Event, ticks.tolist(), (event.data for event in track.events)))
 
 
 def in_fine_ticks(recording: Recording) -> Recording:

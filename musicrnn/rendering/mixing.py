@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from musicrnn.piece import DRUM_CHANNEL, Event, PlayedNote, Recording, Track
+from musicrnn.formats.messages import CONTROL
+from musicrnn.piece import Event, PlayedNote, Recording, Track
 
 # Beside the melody, while each plays. The backing parts share theirs among them.
 _LEVELS_DB = {"melody": 0.0, "bass": -2.0, "drums": -2.0, "backing": -2.0}
@@ -18,7 +19,7 @@ _MOST_DB = 12.0  # by which a part is turned up or down
 _BASS_BELOW = 50  # a median pitch
 _PANS = (-26, 26, -42, 42, -14, 14)  # of the backing parts, the busiest first; 64 is hard right
 _DRUM_QUARTERS = 0.65  # the length of a held note that has the energy of a usual stroke
-_CONTROL, _VOLUME, _PAN = 0xB0, 7, 10
+_VOLUME, _PAN = 7, 10
 _USUAL_VOLUME, _CENTRE = 100, 64
 
 
@@ -30,7 +31,7 @@ def balanced(recording: Recording) -> Recording:
     """
     tracks = {index: track for index, track in enumerate(recording.tracks) if track.notes}
     firsts = [track.notes[0] for track in tracks.values()]
-    instruments = {(note.program, note.channel == DRUM_CHANNEL) for note in firsts}
+    instruments = {(note.program, note.is_drum) for note in firsts}
     if len(instruments) < 2 or any(_sets_mix(e) for t in recording.tracks for e in t.events):
         return recording
     roles = dict(zip(tracks, _roles(list(tracks.values())), strict=True))
@@ -45,7 +46,7 @@ def balanced(recording: Recording) -> Recording:
     }
     mixed = list(recording.tracks)
     for index, volume in zip(tracks, _volumes(list(gains_db.values())), strict=True):
-        status = _CONTROL | tracks[index].notes[0].channel
+        status = CONTROL | tracks[index].notes[0].channel
         settings = (_VOLUME, volume), (_PAN, _CENTRE + pans.get(index, 0))
         events = (Event(0, bytes((status, *setting))) for setting in settings)
         mixed[index] = replace(tracks[index], events=(*events, *tracks[index].events))
@@ -53,11 +54,11 @@ def balanced(recording: Recording) -> Recording:
 
 
 def _sets_mix(event: Event) -> bool:
-    return event.data[0] & 0xF0 == _CONTROL and event.data[1] in (_VOLUME, _PAN)
+    return event.data[0] & 0xF0 == CONTROL and event.data[1] in (_VOLUME, _PAN)
 
 
 def _roles(tracks: Sequence[Track]) -> list[str]:
-    roles = ["drums" if track.notes[0].channel == DRUM_CHANNEL else "backing" for track in tracks]
+    roles = ["drums" if track.notes[0].is_drum else "backing" for track in tracks]
     pitches = {
         index: statistics.median(note.pitch for note in track.notes)
         for index, track in enumerate(tracks)
@@ -74,7 +75,7 @@ def _spans(notes: Sequence[PlayedNote], quarter: int) -> Iterator[tuple[int, flo
     """Yield each beat in which a note sounds, the share of it that it fills, and its velocity."""
     for note in notes:
         start, end = note.start_tick / quarter, note.end_tick / quarter
-        end = start + _DRUM_QUARTERS if note.channel == DRUM_CHANNEL else max(end, start + 0.1)
+        end = start + _DRUM_QUARTERS if note.is_drum else max(end, start + 0.1)
         for beat in range(int(start), math.ceil(end)):
             yield beat, min(end, beat + 1) - max(start, beat), note.velocity
 

@@ -45,7 +45,7 @@ def stems_in(folder: Path, mix: Path) -> list[Path]:
 
 
 def _place(track: int, note: PlayedNote) -> Place:
-    return _DRUMS if note.channel == DRUM_CHANNEL else (track, note.channel)
+    return _DRUMS if note.is_drum else (track, note.channel)
 
 
 def _alone(recording: Recording, place: Place) -> Recording:
