@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,6 @@ from musicrnn.piece import DRUM_CHANNEL, Recording, Track
 
 TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
 _SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF = 64, 66, 123
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def timed_messages(recording: Recording) -> list[TimedMessage]:
@@ -91,7 +91,7 @@ class Sender:
 
 @contextmanager
 def sending(port: Port) -> Iterator[Sender]:
-    with port.opened() as opened, _signals_as_exits():
+    with port.opened() as opened, _unwinding_on_hangup():
         sender = Sender(port, opened)
         try:
             yield sender
@@ -101,18 +101,15 @@ def sending(port: Port) -> Iterator[Sender]:
 
 
 @contextmanager
-def _signals_as_exits() -> Iterator[None]:
-    """Let `kill` and a closed terminal unwind the stack, as Ctrl-C does."""
-
-    def leave(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    fatal = [s for s in _STOP_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, leave)
+def _unwinding_on_hangup() -> Iterator[None]:
+    """Let a terminal that closes end the notes too, as Ctrl-C and `kill` do."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.getsignal(signal.SIGHUP)
+    if before == signal.SIG_DFL:  # nohup has it ignored
+        signal.signal(signal.SIGHUP, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGHUP, before)

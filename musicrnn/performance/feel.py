@@ -28,6 +28,7 @@ from musicrnn.piece import Recording, Track
 
 STRAIGHT = 0.5
 _ON_GRID = 0.2  # of a sixteenth; a triplet is a third away
+_FURTHEST = 0.45  # of a sixteenth, so that quantising gives the written note back
 # The spread of what is left to chance, so that no two repeats are quite alike.
 _LOUDNESS_NOISE, _DRUM_NOISE_S, _PITCHED_NOISE_S = 0.03, 0.0015, 0.005
 
@@ -90,7 +91,8 @@ def _play(recording: Recording, beats: Beats, parts: _Parts) -> dict[PartKey, _P
     def varied(part: PartNotes, loudness: Array, offsets: Array, noise_s: float) -> _Playing:
         loudness = loudness * rng.normal(1, _LOUDNESS_NOISE, len(loudness))
         noise = rng.normal(0, noise_s, len(offsets)) * _ticks_a_second(recording, part)
-        return _Playing(_velocities(part, loudness), offsets + noise)
+        most = _FURTHEST * recording.ticks_per_quarter / 4
+        return _Playing(_velocities(part, loudness), np.clip(offsets + noise, -most, most))
 
     playing = {}
     for key, part in drums.items():

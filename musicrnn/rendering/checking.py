@@ -24,7 +24,7 @@ from musicrnn.piece import (
 from musicrnn.rendering.music import Music
 
 _MIDI = (0, 127)
-_TIME = (0, 2**31 - 1)
+_STEPS, _TICKS = (0, 10_000_000), (0, 2**63)  # over 100,000 bars, and more than any file holds
 _SLOWEST_BPM, _FASTEST_BPM = 1, 60e6  # a quarter note lasts a microsecond at least
 _Limits = tuple[int, int]
 
@@ -46,10 +46,11 @@ def check_music(music: Music) -> None:
 def _check_piece(piece: Piece) -> None:
     if not piece.parts:
         raise OptionError("The piece has no parts. Give it a Part for its notes.")
+    _check_whole("piece's length_steps", piece.length_steps, _STEPS)
     _check_all(Part, "part", piece.parts, program=_MIDI)
     _check_all(str, "part's name", (part.name for part in piece.parts))
     _check_all(
-        Note, "note", piece.notes, onset_steps=_TIME, length_steps=_TIME, pitch=_MIDI,
+        Note, "note", piece.notes, onset_steps=_STEPS, length_steps=_STEPS, pitch=_MIDI,
         velocity=_MIDI, part=(0, len(piece.parts) - 1),
     )  # fmt: skip
     for bpm in (piece.tempo_bpm, *_values(piece.tempo_changes)):
@@ -61,13 +62,19 @@ def _check_recording(recording: Recording) -> None:
     _check_all(Recording, "recording", [recording], ticks_per_quarter=(1, 0x7FFF))
     _check_all(Track, "track", recording.tracks)
     for tempo in _values(recording.tempos):
-        _check_whole("tempo", tempo, (1, _TIME[1]))
+        _check_whole("tempo", tempo, (1, 2**31))
     for track in recording.tracks:
-        _check_all(Event, "event", track.events, tick=(0, 2**63))
+        _check_all(Event, "event", track.events, tick=_TICKS)
         _check_all(
-            PlayedNote, "note", track.notes, start_tick=(0, 2**63), end_tick=(0, 2**63),
+            PlayedNote, "note", track.notes, start_tick=_TICKS, end_tick=_TICKS,
             pitch=_MIDI, velocity=_MIDI, channel=(0, 15), program=_MIDI,
         )  # fmt: skip
+        for note in track.notes:
+            _check_whole("note's end_tick", note.end_tick, (note.start_tick, _TICKS[1]))
+
+
+def has_notes(music: Music) -> bool:
+    return bool(music.notes) if isinstance(music, Piece) else any(t.notes for t in music.tracks)
 
 
 def _meters(music: Music) -> list[Any]:
@@ -88,7 +95,7 @@ def _values(changes: Iterable[Any]) -> list[Any]:
     for change in changes:
         if not (isinstance(change, tuple | list) and len(change) == 2):
             raise OptionError(f"A change is {change!r}. Give a time, and what holds from there.")
-        _check_whole("change's time", change[0], (0, 2**63))
+        _check_whole("change's time", change[0], _TICKS)
         values.append(change[1])
     return values
 

@@ -31,7 +31,7 @@ def balanced(recording: Recording) -> Recording:
     """
     tracks = {index: track for index, track in enumerate(recording.tracks) if track.notes}
     firsts = [track.notes[0] for track in tracks.values()]
-    instruments = {(note.program, note.is_drum) for note in firsts}
+    instruments = {None if note.is_drum else note.program for note in firsts}
     if len(instruments) < 2 or any(_sets_mix(e) for t in recording.tracks for e in t.events):
         return recording
     roles = dict(zip(tracks, _roles(list(tracks.values())), strict=True))

@@ -14,7 +14,7 @@ from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.piece import Piece, Recording
-from musicrnn.rendering.checking import check_music
+from musicrnn.rendering.checking import check_music, has_notes
 from musicrnn.rendering.music import Music, as_written
 from musicrnn.rendering.settings import Rendering
 
@@ -51,6 +51,8 @@ def write(
         music = as_recording(_path("music", music))
     else:
         raise OptionError(f"music: is a {type(music).__name__}. Give one Piece, Recording or file.")
+    if not has_notes(music) and target.suffix.lower() not in MIDI_SUFFIXES:
+        raise OptionError(f"{target}: the piece has no notes to show or play. Give it some.")
     render(music, target, rendering)
 
 

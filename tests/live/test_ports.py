@@ -35,6 +35,13 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+def is_serving():
+    try:
+        return JACK.get_input_names() == []
+    except OSError:
+        return False
+
+
 @pytest.fixture(scope="module")
 def jack():
     pytest.importorskip("rtmidi", reason="needs the extra `live`")
@@ -50,7 +57,7 @@ def jack():
         patch.setenv("JACK_DEFAULT_SERVER", name)
         patch.setenv("MIDO_BACKEND", f"{JACK.name}/{JACK.api}")  # and never a real instrument
         try:
-            subprocess.run(["jack_wait", "-w", "-t", "30"], check=True, capture_output=True)
+            wait_for(is_serving)
             yield
         finally:
             server.terminate()
@@ -96,7 +103,12 @@ def drone(tmp_path):
 @contextmanager
 def playing(path):
     command = [sys.executable, "-m", "musicrnn", "play", path, "--port", "synth"]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (ignored under &)
+
+    def restore():
+        """Tests that run in the background inherit these as ignored."""
+        for number in signal.SIGINT, signal.SIGHUP:
+            signal.signal(number, signal.SIG_DFL)
+
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=restore) as player:
         try:
             yield player

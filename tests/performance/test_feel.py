@@ -132,8 +132,8 @@ def test_written_dynamics_are_kept_and_a_phrase_swells():
 def test_pitched_parts_lean_with_the_drummer():
     melody, drums = played(Piece(tune(32, 6) + beat(32, 1), parts=(Part(), KIT))).tracks
     places = np.round(starts(drums) / 120).astype(int)
-    late = [(starts(melody)[p] - 120 * p, t - 120 * p) for p, t in zip(places, starts(drums))]  # noqa: B905
-    assert np.corrcoef(np.transpose(late))[0, 1] > 0.4
+    late = np.array([starts(melody)[places], starts(drums)]) - 120 * places
+    assert np.corrcoef(late)[0, 1] > 0.4
 
 
 def test_only_the_last_bar_slows_and_not_that_of_a_loop_or_of_drums_alone():
@@ -162,6 +162,15 @@ def test_a_file_with_coarse_ticks_swings_by_the_ratio_asked_for():
     swung = with_feel(Recording((Track("", notes),), 4), 0, 0.6)
     quarters = starts(swung.tracks[0]) / swung.ticks_per_quarter
     assert quarters == pytest.approx([i // 2 + i % 2 * 0.6 for i in range(32)], abs=0.01)
+
+
+def test_a_kit_on_another_channel_is_played_as_a_kit():
+    usual = as_recording(Piece(beat(), parts=(KIT,)))
+    notes = tuple(replace(note, channel=3, on_kit=True) for note in usual.tracks[0].notes)
+    [expected], [moved] = (
+        with_feel(each, 1).tracks for each in (usual, replace(usual, tracks=(Track("", notes),)))
+    )
+    assert moved.notes == tuple(replace(note, channel=3) for note in expected.notes)
 
 
 def test_a_pedal_stays_with_its_notes():

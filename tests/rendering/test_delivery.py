@@ -219,6 +219,7 @@ def test_write_takes_paths_as_text_and_from_the_home_folder(midi, monkeypatch):
     [
         ({"music": [BAND]}, "is a list"),
         ({"music": None}, "NoneType"),
+        ({"music": Piece(())}, "no notes"),
         ({"path": 3}, "not a path"),
         ({"path": "a\0.mid"}, "not a path"),
         ({"path": "x.pdf"}, "not a kind of file"),
