@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import mido
 
 from musicrnn.errors import MusicError, OptionError
+from musicrnn.live import jack
 from musicrnn.live.quiet import quiet_stderr
 
 Direction = Literal["input", "output"]
@@ -32,39 +33,51 @@ class Port:
     direction: Direction
     backend: Any
 
-    @contextmanager
-    def opened(self, callback: Callable[[Any], None] | None = None) -> Iterator[Any]:
-        """Yield mido's port. An input calls `callback` with each message, on another thread."""
+
+class Connection:
+    """An open port. An input calls `callback` with each of mido's messages, on another thread."""
+
+    def __init__(self, port: Port, callback: Callable[[Any], None] | None = None) -> None:
+        self._port, self._is_jack = port, port.backend.api == "UNIX_JACK"
         try:
             with quiet_stderr():
-                if self.direction == "input":
-                    port = self.backend.open_input(self.name, callback=callback)
+                if self._is_jack:
+                    jack.watch()
+                if port.direction == "input":
+                    self._opened = port.backend.open_input(port.name, callback=callback)
                 else:
-                    port = self.backend.open_output(self.name)
+                    self._opened = port.backend.open_output(port.name)
         except Exception as error:  # each backend has errors of its own
             raise MusicError(
-                f'{_OPTIONS[self.direction]} "{self.name}": cannot be opened ({error}).'
+                f'{_OPTIONS[port.direction]} "{port.name}": cannot be opened ({error}).'
                 " Close any other program that uses it."
             ) from error
-        try:
-            time.sleep(_SETTLE_S)
-            yield port
-        finally:
-            time.sleep(_SETTLE_S)
-            with quiet_stderr():
-                port.close()
+        time.sleep(_SETTLE_S)
 
-    def check(self, opened: Any) -> None:
+    def send(self, message: Any) -> None:
+        if self._is_jack and jack.stopped.is_set():
+            raise self._gone()
+        try:
+            self._opened.send(message)
+        except Exception as error:
+            raise self._gone() from error
+
+    def check(self) -> None:
         """Raise PortGone unless the port is still listed: sending to a lost one raises nothing."""
         # mido's own listing joins the MIDI system anew, which is slow enough to delay a note.
-        client = getattr(opened, "_rt", None)
+        port, client = self._port, getattr(self._opened, "_rt", None)
         with quiet_stderr():
-            names = client.get_ports() if client else _names(self.backend, self.direction)
-        if self.name not in names:
-            raise self.gone()
+            names = client.get_ports() if client else _names(port.backend, port.direction)
+        if port.name not in names or (self._is_jack and jack.stopped.is_set()):
+            raise self._gone()
 
-    def gone(self) -> PortGone:
-        return PortGone(f'The MIDI port "{self.name}" has gone. Connect it, and start again.')
+    def close(self) -> None:
+        time.sleep(_SETTLE_S)
+        with quiet_stderr():
+            self._opened.close()
+
+    def _gone(self) -> PortGone:
+        return PortGone(f'The MIDI port "{self._port.name}" has gone. Connect it, and start again.')
 
 
 def list_ports(direction: Direction) -> list[Port]:

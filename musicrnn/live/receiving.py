@@ -5,11 +5,11 @@ from __future__ import annotations
 import queue
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from musicrnn.live.ports import CHECK_S, Port
+from musicrnn.live.ports import CHECK_S, Connection, Port
 
 
 @dataclass(frozen=True, order=True)
@@ -27,9 +27,9 @@ class Receiver:
     """An open input. What is played between calls is kept, with the time at which it came."""
 
     def __init__(
-        self, port: Port, opened: Any, arrived: queue.SimpleQueue[tuple[float, Any]]
+        self, connection: Connection, arrived: queue.SimpleQueue[tuple[float, Any]]
     ) -> None:
-        self._port, self._opened, self._arrived = port, opened, arrived
+        self._connection, self._arrived = connection, arrived
         self._down: dict[tuple[int, int], tuple[float, int]] = {}  # by channel and pitch
         self._notes: list[TimedNote] = []
 
@@ -46,7 +46,7 @@ class Receiver:
             if wait_s <= 0 and self._arrived.empty():
                 return self._take()
             if now_s - checked_s >= CHECK_S:
-                self._port.check(self._opened)
+                self._connection.check()
                 checked_s = now_s
             self._hear(max(wait_s, 0))
 
@@ -86,5 +86,5 @@ def receiving(port: Port) -> Iterator[Receiver]:
         if message.type in ("note_on", "note_off"):
             arrived.put((time.monotonic(), message))
 
-    with port.opened(keep) as opened:
-        yield Receiver(port, opened, arrived)
+    with closing(Connection(port, keep)) as connection:
+        yield Receiver(connection, arrived)

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ import mido
 
 from musicrnn.formats.messages import SYSEX
 from musicrnn.formats.midi import midi_bytes
-from musicrnn.live.ports import CHECK_S, Port, PortGone
+from musicrnn.live.ports import CHECK_S, Connection, Port, PortGone
 from musicrnn.piece import DRUM_CHANNEL, Recording, Track
 
 TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
@@ -49,8 +49,8 @@ def timed_messages(recording: Recording) -> list[TimedMessage]:
 class Sender:
     """An open output, which knows what it has left sounding."""
 
-    def __init__(self, port: Port, opened: Any) -> None:
-        self._port, self._opened = port, opened
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._sounding: list[tuple[int, int]] = []  # channel and pitch
         self._channels: set[int] = set()
 
@@ -60,7 +60,7 @@ class Sender:
         for time_s, message in messages:
             while (now_s := time.monotonic()) < start_s + time_s:
                 if now_s - checked_s >= CHECK_S:
-                    self._port.check(self._opened)
+                    self._connection.check()
                     checked_s = now_s
                 else:
                     time.sleep(min(start_s + time_s - now_s, CHECK_S))
@@ -80,10 +80,7 @@ class Sender:
         self._channels.add(message.channel)
         if message.type == "note_on":
             self._sounding.append((message.channel, message.note))
-        try:
-            self._opened.send(message)
-        except Exception as error:  # each backend has errors of its own
-            raise self._port.gone() from error
+        self._connection.send(message)
         if message.type == "note_off":
             with suppress(ValueError):
                 self._sounding.remove((message.channel, message.note))
@@ -91,8 +88,8 @@ class Sender:
 
 @contextmanager
 def sending(port: Port) -> Iterator[Sender]:
-    with port.opened() as opened, _unwinding_on_hangup():
-        sender = Sender(port, opened)
+    with closing(Connection(port)) as connection, _unwinding_on_hangup():
+        sender = Sender(connection)
         try:
             yield sender
         finally:

@@ -74,7 +74,9 @@ def _check_recording(recording: Recording) -> None:
 
 
 def has_notes(music: Music) -> bool:
-    return bool(music.notes) if isinstance(music, Piece) else any(t.notes for t in music.tracks)
+    if isinstance(music, Piece):
+        return any(note.end_steps for note in music.notes)
+    return any(track.notes for track in music.tracks)
 
 
 def _meters(music: Music) -> list[Any]:

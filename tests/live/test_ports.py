@@ -8,14 +8,14 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import mido
 import pytest
 from click.testing import CliRunner
 
 from musicrnn.cli import main
-from musicrnn.live.ports import PortGone, find_port, list_ports
+from musicrnn.live.ports import Connection, PortGone, find_port, list_ports
 from musicrnn.live.receiving import receiving
 from musicrnn.piece import Event, Note, Part, Piece, PlayedNote, Recording, Track
 from musicrnn.rendering.writing import write
@@ -36,18 +36,17 @@ def wait_for(condition):
 
 
 def is_serving():
-    try:
-        return JACK.get_input_names() == []
-    except OSError:
-        return False
+    """Ask from another process, as one process cannot move from one server to another."""
+    code = "import mido; mido.get_input_names()"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
-@pytest.fixture(scope="module")
-def jack():
+@contextmanager
+def jack_server(name):
     pytest.importorskip("rtmidi", reason="needs the extra `live`")
     if not shutil.which("jackd") or "UNIX_JACK" not in JACK.module.get_api_names():
         pytest.skip("needs jackd, and an rtmidi that was built for it")
-    name = f"musicrnn-test-{os.getpid()}"
+    name = f"musicrnn-{name}-{os.getpid()}"
     # Synchronous, so that a busy machine delays messages and drops none.
     command = f"jackd -n {name} --no-realtime --sync -t 5000 -d dummy -p 512".split()
     with (
@@ -58,9 +57,15 @@ def jack():
         patch.setenv("MIDO_BACKEND", f"{JACK.name}/{JACK.api}")  # and never a real instrument
         try:
             wait_for(is_serving)
-            yield
+            yield server
         finally:
             server.terminate()
+
+
+@pytest.fixture(scope="session")
+def jack():
+    with jack_server("test"):
+        yield
 
 
 @contextmanager
@@ -174,6 +179,22 @@ def test_an_output_that_vanishes_ends_playing_with_one_line(jack, drone):
     assert '"Synth:in" has gone' in error
 
 
+def test_a_server_that_stops_ends_playing(drone):
+    code = (
+        "import mido; port = mido.open_input('in', client_name='Synth');"
+        "print('open'); print(port.receive()); input()"
+    )
+    command = [sys.executable, "-u", "-c", code]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with jack_server("stopping") as server, subprocess.Popen(command, **pipes) as synth:
+        assert synth.stdout.readline().strip() == b"open"
+        with playing(drone) as player:
+            assert synth.stdout.readline()
+            server.terminate()
+            assert player.wait(30) == 1
+            assert '"Synth:in" has gone' in player.stderr.read()
+
+
 def test_a_phrase_is_handed_over_after_a_silence_with_its_times(jack):
     with JACK.open_output("out", client_name="Keys") as keys:
         port = find_port("keys", "input")
@@ -198,7 +219,7 @@ def test_an_input_that_vanishes_is_noticed_and_its_notes_are_kept(jack):
     witnessed = queue.SimpleQueue()
     with JACK.open_output("out", client_name="Keys") as keys:
         [port] = list_ports("input")
-        with receiving(port) as receiver, port.opened(witnessed.put):
+        with receiving(port) as receiver, closing(Connection(port, witnessed.put)):
             wait_until_heard(keys, receiver)
             keys.send(mido.Message("note_on", note=60))
             wait_for(lambda: witnessed.get(timeout=30).note == 60)
