@@ -19,7 +19,7 @@ from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
     "compose", "train", "evaluate", "inspect", "rework", "arrange", "harmonize", "render", "play",
-    "studio", "corpus",
+    "studio", "corpus", "ports",
 )  # fmt: skip
 
 

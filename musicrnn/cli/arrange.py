@@ -11,13 +11,14 @@ import click
 from musicrnn.cli import options
 from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, rendering_options
 from musicrnn.composing.arrange import ROLES, arrange_file, missing_roles, read_roles
 from musicrnn.composing.controls import EditOptions, read_edit_controls, read_programs
 from musicrnn.composing.files import open_music
 from musicrnn.composing.fill import settle_seed
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.model import BAND, as_model, require_planned
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 
@@ -39,6 +40,7 @@ from musicrnn.rendering.writing import SUFFIXES
 @options.model("band, the default; piano; or a model tuned from base.")
 @options.chance
 @options.seed
+@rendering_options
 @options.output(" ".join(SUFFIXES))
 @options.count
 @options.force
@@ -55,6 +57,7 @@ def command(
     seed: int | None,
     output: str | None,
     count: int,
+    rendering: Rendering,
     force: bool,
     as_json: bool,
     **given: Any,
@@ -78,7 +81,7 @@ def command(
         tidied = open_music(read_tune(file, tune), style.encoding, track, keep_bars)
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
-    results = Results(output, f"{file.stem}-arranged", count, force, source=file)
+    results = Results(output, f"{file.stem}-arranged", count, force, rendering, source=file)
     roles = roles or missing_roles(tidied.piece)
     names = [role.name.lower() for role in roles]
     for index, own_seed in enumerate(range(first, first + count)):

@@ -11,7 +11,7 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.cli.options import NUMBER, option
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, port, rendering_options
 from musicrnn.composing.compose import compose_batch, style_for, with_request
 from musicrnn.composing.controls import MAX_BARS, Options, read_controls
 from musicrnn.composing.fill import settle_seed
@@ -19,6 +19,7 @@ from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.model import STYLES
 from musicrnn.parsing.commands import option_words
 from musicrnn.piece import Piece
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) in STYLES.items())
@@ -57,8 +58,9 @@ _STYLES = "\b\nStyles:\n" + "\n".join(f"  {name:<7}{text}" for name, (_, text) i
     "Sound", "--accompany", is_flag=False, flag_value="auto", metavar="[PATTERN]",
     help=f"Add chords and a bass: {', '.join(PATTERNS)}, or a learned band. Default: by the meter.",
 )  # fmt: skip
-@options.soundfont
+@rendering_options
 @option("Sound", "--play", is_flag=True, help="Play the result through the speakers.")
+@port
 @option(
     "Primer", "--primer", metavar="FILE|NOTES",
     help='Music to continue: a file, or notes such as "C4 E4 G4:2 r:1/2".',
@@ -75,8 +77,9 @@ def command(
     request: tuple[str, ...],
     output: str | None,
     seed: int | None,
-    soundfont: Path | None,
+    rendering: Rendering,
     play: bool,
+    port: str | None,
     force: bool,
     as_json: bool,
     **given: Any,
@@ -106,20 +109,13 @@ def command(
     controls = read_controls(cast(Options, given), model.encoding)
     source = next((Path(given[name]) for name in ("primer", "like", "chords") if given[name]), None)
     first = settle_seed(seed)
-    results = Results(output, model.name, count, force, source=source, soundfont=soundfont)
-    pieces = []
+    results = Results(
+        output, model.name, count, force, rendering, source=source, play=play, port=port
+    )
     for index, piece in enumerate(compose_batch(model, controls, range(first, first + count))):
         results.add(index, piece, facts(piece))
-        pieces += [piece] * play
         _announce(piece, with_roll=count <= 3)
     results.finish(as_json)
-    for piece, path in zip(pieces, results.paths, strict=False):
-        from musicrnn.rendering.audio import playback
-
-        try:
-            playback.play(piece, str(path), soundfont=soundfont, say=options.note)
-        except KeyboardInterrupt:
-            break
 
 
 def _announce(piece: Piece, *, with_roll: bool) -> None:

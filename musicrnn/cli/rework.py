@@ -12,12 +12,13 @@ from musicrnn.analysis.selection import changed_parts
 from musicrnn.cli import options
 from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
-from musicrnn.cli.results import Results, facts
+from musicrnn.cli.results import Results, facts, rendering_options
 from musicrnn.composing.controls import EditOptions, read_edit_controls
 from musicrnn.composing.files import open_parts
 from musicrnn.composing.fill import settle_seed
 from musicrnn.composing.rework import Edit, apply_edit, settle_style
 from musicrnn.errors import MusicError, UnreadableError
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import SUFFIXES
 
 
@@ -46,6 +47,7 @@ from musicrnn.rendering.writing import SUFFIXES
 )
 @options.chance
 @options.seed
+@rendering_options
 @options.output(" ".join(SUFFIXES))
 @options.count
 @options.force
@@ -64,6 +66,7 @@ def command(
     seed: int | None,
     output: str | None,
     count: int,
+    rendering: Rendering,
     force: bool,
     as_json: bool,
     **given: Any,
@@ -88,7 +91,7 @@ def command(
     except UnreadableError as error:
         raise MusicError(f"{file}: {error}") from error
     controls = read_edit_controls(cast(EditOptions, given), style.encoding)
-    results = Results(output, f"{file.stem}-reworked", count, force, source=file)
+    results = Results(output, f"{file.stem}-reworked", count, force, rendering, source=file)
     about = facts(tidied.piece) | {"bars": tidied.piece.bars + (extend or 0), "model": style.name}
     for index, own_seed in enumerate(range(first, first + count)):
         new = apply_edit(style, tidied, parts, edit, controls, own_seed)

@@ -1,0 +1,113 @@
+"""Move a part in time without changing the order of anything in it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from musicrnn.formats.channels import port_of
+from musicrnn.formats.messages import SYSEX
+from musicrnn.nn.parameters import Array
+from musicrnn.performance.beats import Beats
+from musicrnn.performance.features import PartKey, part_keys
+from musicrnn.piece import STEPS_PER_QUARTER, Event, PlayedNote, Recording, Track
+
+Warp = Callable[[Array], Array]  # old ticks to new ones; it never runs backwards
+Lane = tuple[PartKey, int | None]  # a part and, as each drum moves by itself, the drum's key
+_REACH = 0.45  # of the way to the next onset, at most
+_FINE_TICKS = 96  # a quarter note, at least
+_TRIPLET_STEPS = (STEPS_PER_QUARTER / 3, 2 * STEPS_PER_QUARTER / 3)
+
+
+def mean_by_tick(ticks: Array, offsets: Array) -> tuple[Array, Array]:
+    """Return the distinct ticks in order, and the mean offset at each."""
+    distinct, index = np.unique(ticks, return_inverse=True)
+    return distinct, np.bincount(index, offsets) / np.bincount(index)
+
+
+def nudging(ticks: Array, offsets: Array, end_tick: int) -> Warp:
+    """Move onsets by their offsets, and the time between them in step. Both ends stay put."""
+    knots, shifts = mean_by_tick(np.append(ticks, (0, end_tick)), np.append(offsets, (0, 0)))
+    room = _REACH * np.diff(knots)
+    shifts = np.clip(shifts, -np.append(0, room), np.append(room, 0))
+    shifts[[0, -1]] = 0
+    return lambda old: old + np.interp(old, knots, shifts)
+
+
+def swinging(ticks: Array, beats: Beats, ratio: float) -> Warp:
+    """Move the middle of each quarter note to `ratio` of it, unless the part has triplets there."""
+    steps = beats.steps_at(ticks)
+    beat = beats.index(steps)
+    is_triplet = (abs((steps - beats.steps[beat])[:, None] - _TRIPLET_STEPS) < 0.9).any(axis=1)
+    swings = (np.diff(beats.steps, append=0) == STEPS_PER_QUARTER) & ~beats.is_dotted
+    swings[beat[is_triplet]] = False
+    lengths = np.diff(beats.ticks, append=beats.ticks[-1] + 1)
+    knots = np.column_stack([beats.ticks, beats.ticks + lengths / 2]).ravel()
+    shifts = np.column_stack([np.zeros(len(swings)), swings * lengths * (ratio - 0.5)]).ravel()
+    return lambda old: old + np.interp(old, knots, shifts)
+
+
+def warped(recording: Recording, warp: Callable[[Lane], Warp]) -> Recording:
+    """Move notes and controls by the Warp of their lane.
+
+    So a pedal, a bend or a change of program stays with the notes that it belongs to.
+    """
+    tracks = (
+        replace(track, notes=_warped_notes(track, warp), events=_warped_events(track, warp))
+        for track in recording.tracks
+    )
+    return replace(recording, tracks=tuple(tracks), from_score=False)
+
+
+def _warped_notes(track: Track, warp: Callable[[Lane], Warp]) -> tuple[PlayedNote, ...]:
+    lanes = defaultdict(list)
+    for key, note in zip(part_keys(track), track.notes, strict=True):
+        lanes[key, note.pitch if key.is_drum else None].append(note)
+    moved = []
+    for lane, notes in lanes.items():
+        old = np.array([(note.start_tick, note.end_tick) for note in notes])
+        new = warp(lane)(old).round().astype(int)
+        new[:, 1] += (new[:, 0] == new[:, 1]) & (old[:, 0] < old[:, 1])  # rounded to no length
+        for note, (start, end) in zip(notes, new.tolist(), strict=True):
+            moved.append(replace(note, start_tick=start, end_tick=end))
+    return tuple(sorted(moved))
+
+
+def _warped_events(track: Track, warp: Callable[[Lane], Warp]) -> tuple[Event, ...]:
+    ticks = np.array([event.tick for event in track.events], int)
+    statuses, port = np.array([event.data[0] for event in track.events], int), port_of(track)
+    for channel in set((statuses[statuses < SYSEX] & 0x0F).tolist()):
+        own = (statuses < SYSEX) & (statuses & 0x0F == channel)
+        ticks[own] = warp((PartKey(port, channel, False), None))(ticks[own]).round()
+    return tuple(map(Event, ticks.tolist(), (event.data for event in track.events)))
+
+
+def in_fine_ticks(recording: Recording) -> Recording:
+    """Multiply the ticks of a file that counts too coarsely for a note to move a little."""
+    factor = -(-_FINE_TICKS // recording.ticks_per_quarter)
+    if factor == 1:
+        return recording
+    tracks = tuple(
+        replace(
+            track,
+            notes=tuple(
+                replace(n, start_tick=n.start_tick * factor, end_tick=n.end_tick * factor)
+                for n in track.notes
+            ),
+            events=tuple(Event(event.tick * factor, event.data) for event in track.events),
+        )
+        for track in recording.tracks
+    )
+    return replace(
+        recording,
+        tracks=tracks,
+        ticks_per_quarter=recording.ticks_per_quarter * factor,
+        tempos=tuple((tick * factor, tempo) for tick, tempo in recording.tempos),
+        meters=tuple((tick * factor, meter) for tick, meter in recording.meters),
+        keys=tuple((tick * factor, key) for tick, key in recording.keys),
+        chords=tuple((tick * factor, chord) for tick, chord in recording.chords),
+        end_tick=recording.end_tick * factor,
+    )
