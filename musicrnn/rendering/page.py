@@ -22,6 +22,7 @@ from musicrnn.rendering.music import Music, Written, as_written, printable
 from musicrnn.rendering.notation.engraving import engrave
 from musicrnn.rendering.notation.musicxml import musicxml
 from musicrnn.rendering.roll import facts, roll_data
+from musicrnn.rendering.settings import Rendering
 
 STATIC = Path(__file__).with_name("static")
 MAX_MINUTES = 60  # of all the takes together; a minute adds 1.3 MB
@@ -30,7 +31,7 @@ _PHONE_HEADS = 3_000  # a longer score is engraved once only, and scrolls sidewa
 _TIME_STEPS = 6  # between the times that the page is told
 
 
-def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
+def page_html(musics: Sequence[Music], rendering: Rendering) -> str:
     if not musics:
         raise MusicError("A page needs a piece. Give at least one.")
     minutes = sum(duration_s(as_recording(music)) for music in musics) / 60
@@ -39,7 +40,7 @@ def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
             f"too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
             " Use fewer or shorter pieces, or write audio files."
         )
-    takes = [_take(music, soundfont) for music in musics]
+    takes = [_take(music, rendering) for music in musics]
     titles = {take["title"] for take in takes}
     scripts = "\n".join(_static(name) for name in ("keys.js", "lights.js", "roll.js", "page.js"))
     return Template(_static("page.html")).substitute(
@@ -50,27 +51,30 @@ def page_html(musics: Sequence[Music], *, soundfont: Path | None = None) -> str:
     )
 
 
-def timeline(written: Written, recording: Recording) -> list[tuple[int, float]]:
+def timeline(written: Written, recording: Recording, heard: Recording) -> list[tuple[int, float]]:
     """Return steps with the second at which each is heard, for `Timeline` in static/lights.js."""
-    clock, end = Clock(recording), written.piece.end_steps
+    clock, end = Clock(heard), written.piece.end_steps
+    finer = heard.ticks_per_quarter // recording.ticks_per_quarter
     steps = [*range(0, end, _TIME_STEPS), end]
-    return [(step, round(clock.seconds(written.tick_at(step)), 3)) for step in steps]
+    return [(step, round(clock.seconds(finer * written.tick_at(step)), 3)) for step in steps]
 
 
-def _take(music: Music, soundfont: Path | None) -> dict[str, Any]:
+def _take(music: Music, rendering: Rendering) -> dict[str, Any]:
     recording, written = as_recording(music), as_written(music)
-    blocks = audio_blocks(recording, soundfont=soundfont)
+    heard = rendering.for_sound(music)
+    blocks = audio_blocks(heard, soundfont=rendering.soundfont)
     piece = written.piece
     xml = musicxml(piece)
     sound = io.BytesIO()
     encode(blocks, sound, ".mp3")
-    files = {"mid": midi_bytes(recording), "mp3": sound.getvalue(), "musicxml": xml.encode("utf-8")}
+    midi = midi_bytes(rendering.for_midi(music))
+    files = {"mid": midi, "mp3": sound.getvalue(), "musicxml": xml.encode("utf-8")}
     return {
         "title": printable(piece.title) or "Untitled",
         "facts": facts(piece),
         "loop": piece.loop,
         "roll": roll_data(piece),
-        "timeline": timeline(written, recording),
+        "timeline": timeline(written, recording, heard),
         "score": engrave(xml),
         "phoneScore": engrave(xml, PHONE_WIDTH) if xml.count("<note") < _PHONE_HEADS else None,
         "files": {suffix: base64.b64encode(data).decode("ascii") for suffix, data in files.items()},

@@ -99,7 +99,7 @@ def write_page(musics: Sequence[Music], path: Path, rendering: Rendering) -> Non
     """Write one self-contained page with the sound, score and piano roll of each take."""
     from musicrnn.rendering.page import page_html
 
-    write_bytes(path, page_html(musics, soundfont=rendering.soundfont).encode("utf-8"))
+    write_bytes(path, page_html(musics, rendering).encode("utf-8"))
 
 
 def _path(name: str, value: object) -> Path:

@@ -12,6 +12,7 @@ from musicrnn.rendering.notation.engraving import PAGE_WIDTH, engrave
 from musicrnn.rendering.notation.musicxml import musicxml
 from musicrnn.rendering.page import PHONE_WIDTH, timeline
 from musicrnn.rendering.roll import roll_data
+from musicrnn.rendering.settings import Rendering
 
 
 def roll_view(recording: Recording) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def roll_view(recording: Recording) -> dict[str, Any]:
     numbering = {"bars": [step for step in bars[first - 1 :] if step in steps], "firstBar": first}
     return {
         "roll": roll_data(written.piece) | numbering,
-        "timeline": timeline(written, recording),
+        "timeline": timeline(written, recording, Rendering().for_sound(recording)),
         "loop": recording.loop,
     }
 

@@ -1,5 +1,6 @@
 """A band's balance, stems, loop points, the options for a feel, and what `write` accepts."""
 
+import base64
 import json
 import shutil
 import struct
@@ -152,6 +153,12 @@ def test_only_a_composed_pieces_sound_has_a_feel_unasked_and_a_score_never(midi)
         assert written(other, wav) == written(other, wav, humanize=0)
     assert written(BAND, mid) == written(BAND, mid, humanize=0) != written(BAND, mid, humanize=1)
     assert written(BAND, xml) == written(BAND, xml, humanize=1, swing=0.7)
+
+
+def test_a_pages_sound_has_the_feel_and_its_midi_stays_on_the_grid(midi):
+    page = written(BAND, midi.with_suffix(".html"))
+    for path in midi.with_suffix(".mp3"), midi:
+        assert base64.b64encode(written(BAND, path)) in page
 
 
 @pytest.mark.parametrize("start_tick", [0, 480])

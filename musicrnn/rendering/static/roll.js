@@ -13,7 +13,7 @@ function draw(parent, tag, attributes, text = "") {
 
 /** The class that gives a part its colour. */
 export function partClass(data, index) {
-  return data.parts[index].drums ? "drums" : `part-${index % 6}`;
+  return data.parts[index].drums ? "drums" : `part-${index % 12}`;
 }
 
 export class Roll {
