@@ -72,7 +72,16 @@ def _key_changes(piece: Piece, stated: Sequence[tuple[int, Key]]) -> tuple[tuple
     return tuple(keys)
 
 
-def opening_signature(recording: Recording) -> Key | None:
+def prevailing_key(notes: Sequence[Note], recording: Recording) -> Key:
+    """Hear the key. A score's own is right if its tonic is heard and no note lies outside it."""
+    stated = _opening_signature(recording)
+    heard = find_key(notes, stated)
+    if stated and recording.from_score and stated.tonic == heard.tonic:
+        return stated if {note.pitch % 12 for note in notes} <= set(stated.scale) else heard
+    return heard
+
+
+def _opening_signature(recording: Recording) -> Key | None:
     """Return the key signature that holds when the music begins."""
     first = min(track.notes[0].start_tick for track in recording.tracks if track.notes)
     begun = [key for tick, key in recording.keys if tick <= first]

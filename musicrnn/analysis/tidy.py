@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from musicrnn.analysis.assembly import assemble, opening_signature
+from musicrnn.analysis.assembly import assemble, prevailing_key
 from musicrnn.analysis.parts import ensemble
 from musicrnn.analysis.parts.lines import Line, as_notes, lead, thickness
 from musicrnn.analysis.parts.melody import is_named_melody
@@ -16,7 +16,6 @@ from musicrnn.analysis.parts.repairs import Origins
 from musicrnn.analysis.timing.grid import Grid, fit_grid
 from musicrnn.analysis.timing.silences import Cuts
 from musicrnn.analysis.timing.timeline import cut_silences, lay_bars
-from musicrnn.analysis.tonality.key import find_key
 from musicrnn.errors import MusicWarning, OptionError, UnreadableError
 from musicrnn.formats.marks import marked_key
 from musicrnn.formats.reading import read_tunes
@@ -131,7 +130,7 @@ def tidy(
     )
     piece, origins = assemble(kept, timeline, recording, keep_silences=keep_silences)
     if own_key or pitched:
-        piece = replace(piece, key=own_key or find_key(notes, opening_signature(recording)))
+        piece = replace(piece, key=own_key or prevailing_key(notes, recording))
     mended += ["long silences shortened"] * bool(timeline.cuts.spans)
     return Tidied(
         piece,

@@ -1,40 +1,42 @@
-"""Cut an ABC file into tunes and voices, and reduce each to the plain ABC that music21 reads.
-
-music21 silently drops a note that bears a fermata, reads an inline field as a chord and knows
-few kinds of bar line. So it is given only fields, notes and plain bar lines.
-"""
+"""Cut an ABC file into tunes, a tune into voices, and a voice into bars of plain symbols."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
 
-from musicrnn.errors import UnreadableError
 from musicrnn.formats.limits import check_length, check_notes
 from musicrnn.formats.repeats import signs_in
+from musicrnn.formats.symbols import GRACE_NOTES, LYRICS
 
-_FIELD = re.compile(r"([A-Za-z+]):(?![|:])\s*(.*)")
-_INLINE_FIELD = re.compile(r"\[([A-Za-z]:[^\[\]\n]*)\]")
+_FIELD = re.compile(r"([A-GXZa-gxz](?!:[|:])|[H-WYh-wy+]):\s*(.*)")  # but `A:|` is a note
+_INLINE_FIELD = re.compile(r"\[([A-Za-z]:(?![|:])[^\[\]\n]*)\]")
 _WORDS = re.compile(r'("[^"\n]*"|![^!\s|]*!|\+[^+\s|]*\+)')
-_CHORD_SYMBOL = re.compile(
-    r'"\(?([A-G][#b]?(?:maj|min|dim|aug|sus|add|[mM0-9+#b]){0,6}(?:/[A-Ga-g][#b]?)?)\)?"'
-)
-_BAR_LINE = re.compile(
-    r"((?:\[?[|:][|:\]]*|&)(?:\s*\[(?=\d))?(?:\d+(?:[,-]\d+)*)?|\[\d+(?:[,-]\d+)*)"
-)
+_TURNS = r"\d+(?:[,-]\d+)*"
+_BAR_LINE = re.compile(rf"((?:\[?[|:][|:\]]*|&)(?:\s*\[?{_TURNS})?|\[{_TURNS})")
 _TUPLET = re.compile(r"\((\d)(?::(\d?))?(?::(\d?))?")
-_LENGTH = r"\d{0,3}/{0,4}\d{0,3}"
-_NOTE = rf"(?:[\^_]{{1,2}}|=)?[A-Ga-g][,']{{0,4}}{_LENGTH}"
+LENGTH = r"\d{0,3}/{0,4}\d{0,3}"
+NOTE = re.compile(rf"(\^\^|__|[\^_=]|)([A-Ga-gzx])([,']{{0,4}})({LENGTH})(-?)")
 _SOUND = re.compile(
-    rf"\(\d(?:;\d?){{0,2}}|\[[^\[\]]*\]{_LENGTH}|{_NOTE}|[zx]{_LENGTH}|[<>]{{1,3}}|-|[ZX]\d{{0,4}}|S|O"
+    rf"\(\d(?:;\d?){{0,2}}|\[[^\[\]]*\]{LENGTH}|{NOTE.pattern}|[<>]{{1,3}}|-|[ZX]\d{{0,4}}|S|O"
 )
+_SILENT = re.compile(r"[\s.~H-Wh-wy()\\`$!*\]]")  # slurs, decorations and spacing
+# What a word processor makes of the characters that ABC uses.
+_PLAIN = str.maketrans(dict.fromkeys("“”„‟″", '"') | dict.fromkeys("‘’′´", "'") | {
+    "‚": ",", "–": "-", "—": "-", "−": "-", "\xa0": " ", "\u200b": "",
+})  # fmt: skip
+_IN_NAMES = str.maketrans({"♭": "b", "♯": "#", "♮": ""})
+_IN_NOTES = {"♭": "_", "♯": "^", "♮": "="}
 
 
 @dataclass
 class BarText:
-    """The notes of a bar, and the bar line that closes it, as in `:|2`."""
+    """The symbols of a bar, and the bar line that closes it, as in `:|2`.
 
-    sounds: list[str] = field(default_factory=list)
+    A symbol is a note, rest, chord, tie, tuplet or broken rhythm, a quoted text, or a field.
+    """
+
+    symbols: list[str] = field(default_factory=list)
     signs: set[str] = field(default_factory=set)
     rests: int = 0  # whole bars of rest
     line: str = "|"
@@ -43,8 +45,8 @@ class BarText:
 @dataclass
 class Voice:
     name: str = ""
-    settings: str = ""  # of its V: field
     program: int = 0
+    is_drum: bool = False
     bars: list[BarText] = field(default_factory=lambda: [BarText()])
 
 
@@ -53,18 +55,21 @@ class Tune:
     title: str = ""
     header: list[str] = field(default_factory=list)
     voices: dict[str, Voice] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
 
 def split_tunes(text: str) -> list[str]:
     """Return each tune's text, after the meter and note length that the file sets for all."""
-    preface, *tunes = re.split(r"(?m)^[ \t]*X[ \t]*:(?![|:]).*$", "\n".join(text.splitlines()))
+    text = "\n".join(text.replace("\ufeff", "\n").splitlines())  # files may have been joined
+    text = re.sub(r"(?ms)^%%begin(text|ps|svg)\b.*?(?:^%%end\1|(?=^X:)|\Z)", "%", text)
+    preface, *tunes = re.split(r"(?m)^[ \t]*X[ \t]*:(?![|:]).*$", text)
     shared = "\n".join(re.findall(r"(?m)^[ML]:.{0,20}", preface)[-2:])
     return [shared + tune for tune in tunes] or [preface]
 
 
 def simplify(text: str) -> Tune:
     """Sort the lines of one tune into its header and its voices."""
-    lines = [line.split("%")[0].strip() for line in _directives_as_fields(text).split("\n")]
+    lines = [re.split(r"(?<!\\)%", line)[0].strip() for line in _without_comments(text).split("\n")]
     check_notes(sum(_count_notes(line) for line in lines if not _FIELD.fullmatch(line)))
     tune = Tune()
     voice, is_header, has_music, is_over = Voice(), True, False, False
@@ -72,23 +77,25 @@ def simplify(text: str) -> Tune:
         # A blank line ends a tune and prose may follow, but people also leave one by mistake.
         is_over = (has_music and not line) or (is_over and not _looks_like_music(line))
         pieces = ["", line] if _FIELD.fullmatch(line) else _INLINE_FIELD.split(line)
-        for i, piece in enumerate([] if is_over else pieces):
+        if is_over or (len(pieces) == 1 and not is_header and _is_prose(line)):
+            tune.warnings += [f'text passed over: "{line[:30]}"'] * (bool(line) and not is_over)
+            continue
+        for i, piece in enumerate(pieces):
             if i % 2:
                 voice = _read_field(tune, voice, piece[0], piece[2:].strip(), is_header)
                 if piece[0] == "K" and is_header:
                     voice, is_header = next(iter(tune.voices.values()), voice), False
-            elif piece and not is_header:
+            elif piece.strip() and not is_header:
                 if not tune.voices:
                     tune.voices["1"] = voice
-                _read_music(voice.bars, piece)
+                _read_music(tune, voice.bars, piece.translate(_PLAIN))
                 has_music = True
     return tune
 
 
-def _directives_as_fields(text: str) -> str:
-    """Keep `%%MIDI program`, and take other comment lines out so that they leave no blank."""
-    text = re.sub(r"(?m)^%%MIDI[ \t]+program", "I:MIDI program", text)
-    return re.sub(r"(?m)^[ \t]*%.*\n?", "", text)
+def _without_comments(text: str) -> str:
+    """Keep `%%MIDI` as a field, and take other comment lines out so that they leave no blank."""
+    return re.sub(r"(?m)^[ \t]*%.*\n?", "", re.sub(r"(?m)^%%MIDI\b", "I:MIDI", text))
 
 
 def _count_notes(line: str) -> int:
@@ -97,39 +104,71 @@ def _count_notes(line: str) -> int:
 
 
 def _looks_like_music(line: str) -> bool:
-    return "|" in line or line.startswith(("V:", "K:", "M:", "L:"))
+    return "|" in line or line.startswith(("V:", "K:", "M:", "L:", "[V:"))
+
+
+def _is_prose(line: str) -> bool:
+    """Words have letters that no note or usual decoration has."""
+    letters = re.sub(r"[^A-Za-z]", "", _WORDS.sub("", line.translate(_PLAIN)))
+    return "|" not in line and 5 * len(re.findall("[h-tw]", letters)) > max(len(letters), 5)
 
 
 def _read_field(tune: Tune, voice: Voice, letter: str, value: str, is_header: bool) -> Voice:
     """Take note of a field, and return the voice that the music after it belongs to."""
+    if letter == "T":
+        tune.title = tune.title or value
+    value = value.translate(_PLAIN)
     if letter == "V" and value:
-        voice = tune.voices.setdefault(value.split()[0], Voice())
-        voice.settings = f"{voice.settings} {value}"[:200]
+        number, _, settings = " ".join(value.split()).partition(" ")
+        voice = tune.voices.setdefault(number, Voice())
+        voice.bars[-1].symbols += [f"V:{settings[:200]}"] * bool(settings)
         if name := re.search(r'\b(?:name|nm)=(?:"([^"]*)"|(\S+))', value):
             voice.name = name[1] or name[2] or ""
-    elif letter == "T":
-        tune.title = tune.title or value
-    elif letter == "I" and (program := re.fullmatch(r"MIDI[ =]+program.* (\d{1,3})", value)):
-        voice.program = int(program[1]) % 128
-    elif letter == "M" and re.search(r"\d{3}", value):
-        raise UnreadableError(f'"M:{value[:20]}" is not a meter. Correct it.')
     elif letter in "KLMQ":
-        (tune.header if is_header else voice.bars[-1].sounds).append(f"\n{letter}:{value[:60]}\n")
+        symbols = tune.header if is_header else voice.bars[-1].symbols
+        symbols.append(f"{letter}:{value[:200].translate(_IN_NAMES)}")
+    elif letter == "I":
+        _read_directive(voice, value)
+    elif letter in "wW":
+        tune.warnings.append(LYRICS)
+    elif letter == "m":
+        tune.warnings.append("macros (m:) are not expanded")
+    elif letter == "P" and is_header and re.fullmatch(r"[A-Z\d(). ]{2,}", value):
+        tune.warnings.append(f"the order of parts (P:{value[:20]}) is not followed")
     return voice
 
 
-def _read_music(bars: list[BarText], text: str) -> None:
+def _read_directive(voice: Voice, value: str) -> None:
+    match = re.fullmatch(r"MIDI[ =]+(program|channel|transpose)\b.*?(-?\d{1,3})", value)
+    if match and match[1] == "program":
+        voice.program = int(match[2]) % 128
+    elif match and match[1] == "channel":
+        voice.is_drum = match[2] == "10"
+    elif match:
+        voice.bars[-1].symbols.append(f"V:transpose={match[2]}")
+
+
+def _read_music(tune: Tune, bars: list[BarText], text: str) -> None:
     for i, piece in enumerate(_WORDS.split(text)):
         if i % 2 == 0:
-            _read_notes(bars, piece)
-        elif chord := _CHORD_SYMBOL.fullmatch(piece):
-            bars[-1].sounds.append(f'"{chord[1]}"')
-        else:
-            bars[-1].signs |= signs_in(piece[1:-1].lstrip("^_<>@"))
+            _read_notes(tune, bars, piece)
+        elif signs := signs_in(piece[1:-1].lstrip("^_<>@")):
+            _add_signs(bars[-1], signs)
+        elif piece[0] == '"':
+            bars[-1].symbols.append(piece.translate(_IN_NAMES))
 
 
-def _read_notes(bars: list[BarText], text: str) -> None:
-    text = re.sub(r"\{[^{}|]*\}", "", text)  # grace notes take no time
+def _add_signs(bar: BarText, signs: set[str]) -> None:
+    """A segno is a symbol too, as one after a bar's last note belongs to the next bar."""
+    bar.signs |= signs - {"segno"}
+    bar.symbols += ["S"] * ("segno" in signs)
+
+
+def _read_notes(tune: Tune, bars: list[BarText], text: str) -> None:
+    text, graces = re.subn(r"\{[^{}|]*\}", "", text)
+    tune.warnings += [GRACE_NOTES] * bool(graces)
+    text = re.sub(r"([A-Ga-g][,']*)([♭♯♮])", lambda m: _IN_NOTES[m[2]] + m[1], text)
+    text = re.sub(r"(?<=[A-Ga-gzx,'\]])(?<![|:]\])[ \t]{1,9}(?=[\d/])", "", text)  # as in `c 3`
     text = _TUPLET.sub(lambda match: match[0].replace(":", ";"), text)  # not a repeat sign
     for i, piece in enumerate(_BAR_LINE.split(text)):
         if i % 2:
@@ -137,14 +176,12 @@ def _read_notes(bars: list[BarText], text: str) -> None:
             bars.append(BarText())
             check_length(len(bars))
             continue
-        for sound in _SOUND.findall(piece):
-            if sound in ("S", "O"):
-                bars[-1].signs.add("segno" if sound == "S" else "coda")
-            elif sound[0] in "ZX":
-                bars[-1].rests = int(sound[1:] or 1)
-            elif sound[0] == "[":
-                inside, _, length = sound.partition("]")
-                notes = "".join(re.findall(_NOTE, inside))
-                bars[-1].sounds += [f"[{notes}]{length}" + "-" * ("-" in inside)] if notes else []
+        for match in _SOUND.finditer(piece):
+            if match[0] in ("S", "O"):
+                _add_signs(bars[-1], {"segno" if match[0] == "S" else "coda"})
+            elif match[0][0] in "ZX":
+                bars[-1].rests = int(match[0][1:] or 1)
             else:
-                bars[-1].sounds.append(sound.replace("x", "z").replace(";", ":"))
+                bars[-1].symbols.append(match[0])
+        if unread := _SILENT.sub("", _SOUND.sub("", piece)):
+            tune.warnings.append(f'not understood and passed over: "{unread[:10]}"')

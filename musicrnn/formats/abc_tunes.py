@@ -1,43 +1,61 @@
-"""One ABC tune as bars. music21 works out the pitch and length of each note."""
+"""One ABC tune as bars, by the ABC standard 2.1."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from fractions import Fraction
 
-from music21 import abcFormat, common, exceptions21, harmony, pitch
-
-from musicrnn.errors import UnreadableError
-from musicrnn.formats.abc_text import BarText, Voice, simplify
+from musicrnn.errors import OptionError, UnreadableError
+from musicrnn.formats import abc_fields
+from musicrnn.formats.abc_text import NOTE, Tune, Voice, simplify
 from musicrnn.formats.layout import lay_out
 from musicrnn.formats.limits import check_length
 from musicrnn.formats.performing import TICKS_PER_STEP
 from musicrnn.formats.repeats import Bar, WrittenNote
-from musicrnn.formats.symbols import chord_of, key_of, meter_of, ticks_of
+from musicrnn.formats.symbols import ticks_of, transposed_chord, transposed_key
+from musicrnn.parsing.chords import parse_chord
 from musicrnn.piece import Chord, Meter, Part, Recording
 
-_ALTERATIONS = {"^": 1, "_": -1, "=": 0}
+_PITCHES = dict(
+    zip("CDEFGABcdefgab", (60, 62, 64, 65, 67, 69, 71, 72, 74, 76, 77, 79, 81, 83), strict=True)
+)
+_TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}  # any other is in the time of 2, or 3 if compound
 
 
 def read_abc(text: str) -> Recording:
     tune = simplify(text)
     if not tune.voices:
-        raise UnreadableError("no ABC notes after a K: line. Add the key, and save it as UTF-8.")
+        raise UnreadableError("no ABC notes after a K: line. Add the key, such as K:G.")
     voices = list(tune.voices.values())
-    lines = [_read_voice(tune.header, voice, track) for track, voice in enumerate(voices)]
+    lines = [_read_voice(tune, voice, track) for track, voice in enumerate(voices)]
     bars = max(lines, key=len)
     for line in lines:
         for bar, other in zip(bars, line if line is not bars else (), strict=False):
             bar.notes += other.notes
             bar.chords += other.chords
+            bar.tempos = bar.tempos or other.tempos
+            bar.signs |= other.signs
             bar.ticks = max(bar.ticks, other.ticks)
-    if not any(bar.signs & {"fine", "coda"} for bar in bars):
+    signs = {sign for bar in bars for sign in bar.signs}
+    if signs & {"da capo", "dal segno"} and not signs & {"fine", "coda"}:
+        # In a dance tune, that only says to go round again.
+        tune.warnings.append("a D.C. or D.S. with no Fine or coda is not followed")
         for bar in bars:
-            bar.signs.clear()  # in a dance tune, a bare D.C. only says to go round again
-    return lay_out(bars, [Part(voice.name, voice.program) for voice in voices], tune.title)
+            bar.signs.clear()
+    parts = [Part(voice.name, voice.program, voice.is_drum) for voice in voices]
+    return lay_out(bars, parts, tune.title, tune.warnings)
+
+
+@dataclass
+class _Sound:
+    """A note, chord or rest. Each pitch has its letter and octave as written."""
+
+    quarters: Fraction
+    pitches: dict[int, int]
+    tied: set[int]
 
 
 @dataclass
@@ -45,65 +63,142 @@ class _Reader:
     """What holds at this point of one voice."""
 
     track: int
-    semitones: int
-    state: Bar = field(default_factory=Bar)  # its meter, key and tempo
-    signature: dict[str, int] = field(default_factory=dict)  # as in K:D ^g
-    tied: dict[str, int] = field(default_factory=dict)
+    warnings: list[str]
+    unit: Fraction  # in quarter notes
+    meter: Meter | None = None
+    pitching: abc_fields.Pitching = field(default_factory=abc_fields.Pitching)
+    accidentals: dict[str, int] = field(default_factory=dict)
+    last: _Sound | None = None
+    tuplet: tuple[Fraction, int] = (Fraction(1), 0)  # its ratio, and how many notes are to come
+    broken: Fraction = Fraction(1)  # what a `>` has left for the next note
+    tempos: list[float] = field(default_factory=list)  # stated since the last note
+    has_segno: bool = False
 
-    def read_bar(self, tokens: list[Any]) -> Bar:
-        bar, at = Bar(), 0.0
-        accidentals: dict[str, int] = {}
-        for token in tokens:
-            if isinstance(token, abcFormat.ABCMetadata):
-                self._read_field(token)
-            elif isinstance(token, abcFormat.ABCNote):
-                ratio = token.activeTuplet.tupletMultiplier() if token.activeTuplet else 1
-                start, at = ticks_of(at), at + float(token.quarterLength * ratio)
-                chords = filter(None, map(_chord, token.chordSymbols[:1]))
-                bar.chords += [(start, chord) for chord in chords]
-                is_tied = token.tie == "start"
-                pitches = self._pitches(token, accidentals)
-                self.tied = pitches if is_tied else {}
-                bar.notes += [
-                    WrittenNote(start, ticks_of(at), number + self.semitones, self.track, is_tied)
-                    for number in pitches.values()
-                ]
-        state = self.state
-        return replace(
-            bar, ticks=ticks_of(at), meter=state.meter, key=state.key, tempo_bpm=state.tempo_bpm
-        )
+    def read_bar(self, symbols: list[str]) -> Bar:
+        bar, self.accidentals = Bar(), {}
+        sounds: list[tuple[_Sound, list[Chord], list[float]]] = []
+        chords: list[Chord] = []
+        for symbol in symbols:
+            if symbol[0] == '"':
+                chord = _chord(symbol[1:-1])
+                chords += [transposed_chord(chord, self.pitching.transpose)] if chord else []
+            elif symbol[1:2] == ":":
+                self.read_field(symbol[0], symbol[2:])
+            elif sound := self._read_symbol(symbol):
+                if not sounds:
+                    self._stamp(bar)
+                bar.signs |= {"segno"} if self.has_segno else set()
+                sounds.append((sound, chords, self.tempos))
+                self.last, chords, self.tempos, self.has_segno = sound, [], [], False
+        if not sounds:
+            self._stamp(bar)
+        at = Fraction(0)
+        for sound, its_chords, tempos in sounds:
+            start, bar.ticks = bar.ticks, ticks_of(at := at + sound.quarters)
+            bar.chords += [(start, chord) for chord in its_chords[:1]]
+            bar.tempos += [(start, bpm) for bpm in tempos[-1:]]
+            bar.notes += [
+                WrittenNote(start, bar.ticks, pitch, self.track, written in sound.tied)
+                for written, pitch in sound.pitches.items()
+            ]
+        return bar
 
-    def _read_field(self, token: Any) -> None:
-        if token.isMeter():
-            self.state.meter = _meter(token.data)
-        elif token.isKey():
-            self.state.key = key_of(*token.getKeySignatureParameters())
-            extra = re.findall(r"(?<![a-z]{4})([_^=])([a-gA-G])(?![a-z])", token.data)
-            self.signature = {letter.upper(): _ALTERATIONS[sign] for sign, letter in extra}
-            self.semitones = _transposition(token.data) or self.semitones
-        elif token.isTempo() and (mark := token.getMetronomeMarkObject()):
-            self.state.tempo_bpm = mark.getQuarterBPM()
+    def _stamp(self, bar: Bar) -> None:
+        key = self.pitching.key
+        bar.meter, bar.key = self.meter, key and transposed_key(key, self.pitching.transpose)
 
-    def _pitches(self, token: Any, accidentals: dict[str, int]) -> dict[str, int]:
-        """By letter and octave. An accidental holds to the bar line, and over it if tied."""
-        pitches = {}
-        for note in getattr(token, "subTokens", [token]):
-            if getattr(note, "pitchName", None):
-                place, natural, alteration = _spelling(note.pitchName)
-                if note.accidentalDisplayStatus:
-                    accidentals[place[0]] = alteration
-                alteration = accidentals.get(place[0], self.signature.get(place[0], alteration))
-                is_held = place in self.tied and not note.accidentalDisplayStatus
-                pitches[place] = self.tied[place] if is_held else natural + alteration
-        return pitches
+    def read_field(self, letter: str, value: str) -> None:
+        is_clear = True
+        if letter == "M":
+            self.meter = abc_fields.read_meter(value)
+            is_clear = bool(self.meter) or value.lower() in ("", "none")
+        elif letter == "L":
+            unit = abc_fields.read_unit(value)
+            self.unit, is_clear = unit or self.unit, bool(unit)
+        elif letter == "Q":
+            bpm = abc_fields.read_tempo(value, self.unit)
+            self.tempos, is_clear = [bpm] if bpm else self.tempos, bool(bpm) or not value
+        elif letter == "K":
+            is_clear, self.accidentals = self.pitching.read_key(value), {}
+        else:
+            self.pitching.read_clef(value)
+        if not is_clear:
+            self.warnings.append(f'not understood, wholly or in part: "{letter}:{value[:30]}"')
+
+    def _read_symbol(self, symbol: str) -> _Sound | None:
+        if symbol == "S":
+            self.has_segno = True
+        elif symbol == "-" and self.last:
+            self.last.tied |= set(self.last.pitches)
+        elif symbol[0] in "<>" and self.last:
+            short = Fraction(1, 2 ** len(symbol))
+            first, self.broken = (2 - short, short) if symbol[0] == ">" else (short, 2 - short)
+            self.last.quarters *= first
+        elif symbol[0] == "(":
+            notes, time, count = (int(n or 0) for n in (symbol[1:] + ";;").split(";")[:3])
+            is_compound = self.meter is not None and self.meter.numerator in (6, 9, 12)
+            time = time or _TUPLET_TIMES.get(notes, 2 + is_compound)
+            self.tuplet = (Fraction(time, notes), count or notes) if notes > 1 else self.tuplet
+        elif notes_written := NOTE.findall(symbol):
+            return self._read_sound(notes_written, symbol.partition("]")[2])
+        return None
+
+    def _read_sound(self, notes: list[tuple[str, ...]], outer_length: str) -> _Sound:
+        """A chord is as long as its first note. An accidental holds in every octave of its bar."""
+        ratio, left = self.tuplet
+        length = _length(notes[0][3]) * _length(outer_length) * (ratio if left else 1)
+        sound = _Sound(self.unit * length * self.broken, {}, set())
+        self.tuplet, self.broken = (ratio, max(left - 1, 0)), Fraction(1)
+        for sign, letter, octaves, _, tie in notes:
+            if letter not in _PITCHES:
+                continue
+            written = _PITCHES[letter] + 12 * (octaves.count("'") - octaves.count(","))
+            name = letter.upper()
+            if sign:
+                self.accidentals[name] = abc_fields.ALTERATIONS[sign]
+            alteration = self.accidentals.get(name, self.pitching.signature.get(name, 0))
+            sound.pitches[written] = written + alteration + self.pitching.semitones
+            if self.last and written in self.last.tied and not sign:  # even over a bar line
+                sound.pitches[written] = self.last.pitches[written]
+            sound.tied |= {written} if tie else set()
+        return sound
 
 
-def _read_voice(header: list[str], voice: Voice, track: int) -> list[Bar]:
-    reader = _Reader(track, _transposition(voice.settings))
+@functools.lru_cache(maxsize=1024)
+def _length(text: str) -> Fraction:
+    """Read `3`, `/`, `//`, `3/2` or `/4`."""
+    above, slashes, below = re.match(r"(\d*)(/*)(\d*)", text).groups()  # type: ignore[union-attr]
+    return Fraction(
+        int(above or 1), (int(below or 2) or 2) * 2 ** (len(slashes) - 1) if slashes else 1
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _chord(text: str) -> Chord | None:
+    """Read `Am`, `(G7)` or `G(Em)`, whose second chord is an alternative. Other words give None."""
+    name = re.sub(r"(?<=.)\([A-G].*|;.*", "", text.strip()[:40]).strip()
+    with contextlib.suppress(OptionError):
+        if match := re.fullmatch(r"\(([A-G].*)\)|([A-G].*)", name):
+            return parse_chord(match[1] or match[2])
+    return None
+
+
+def _start(tune: Tune, track: int) -> _Reader:
+    """Return a reader that has read the header. The meter sets the unit length, if L: does not."""
+    meters = [abc_fields.read_meter(text[2:]) for text in tune.header if text[0] == "M"]
+    is_short = bool(meters and meters[-1] and meters[-1].bar_steps < 72)
+    reader = _Reader(track, tune.warnings, Fraction(1, 4 if is_short else 2))
+    for text in sorted(tune.header, key=lambda text: text[0] == "Q"):  # a tempo may need the unit
+        reader.read_field(text[0], text[2:])
+    return reader
+
+
+def _read_voice(tune: Tune, voice: Voice, track: int) -> list[Bar]:
+    reader = _start(tune, track)
     bars: list[Bar] = []
     upcoming, line, is_open = Bar(), "|", False  # what the bar lines so far say of the next bar
-    for text, tokens in zip(voice.bars, _tokens(header, voice.bars), strict=True):
-        bar = reader.read_bar(tokens)
+    for text in voice.bars:
+        bar = reader.read_bar(text.symbols)
         if line == "&" and bars:  # a second line in the same bar
             bars[-1].notes += bar.notes
         elif bar.ticks or text.rests:
@@ -122,6 +217,7 @@ def _read_voice(header: list[str], voice: Voice, track: int) -> list[Bar]:
 def _read_bar_line(line: str, before: Bar, after: Bar, is_open: bool) -> bool:
     """Mark the bars on both sides of a bar line, and say whether a `|:` awaits its `:|`."""
     shape, turns = re.fullmatch(r"(\D*)(.*)", line, re.DOTALL).groups()  # type: ignore[union-attr]
+    shape = shape.rstrip("[ \t")
     closes, opens = shape.startswith(":") or ":|" in shape, shape.endswith(":")
     is_double = any(double in shape for double in ("||", "|]", "[|"))
     is_open = opens or (is_open and not closes)
@@ -135,62 +231,3 @@ def _read_bar_line(line: str, before: Bar, after: Bar, is_open: bool) -> bool:
         after.endings = frozenset(n for a, b in spans for n in range(int(a), int(b or a) + 1))
         after.opens_repeat = False
     return is_open
-
-
-def _tokens(header: list[str], bars: list[BarText]) -> Iterator[list[Any]]:
-    """Yield music21's tokens for each bar."""
-    if not any(line.startswith("\nL:") for line in header):
-        meter = next((_meter(line[3:].strip()) for line in header if line[1] == "M"), None)
-        header = [f"L:1/{16 if meter and meter.bar_steps < 72 else 8}\n", *header]
-    body = " | ".join(" ".join(bar.sounds) for bar in bars)
-    text = re.sub(r"(?m)^K:(?![A-H]).*", "", "K:C\n" + "".join(header) + body + " | \n")
-    handler = abcFormat.ABCHandler()
-    handler.tokenize(text)
-    # music21 ignores a broken rhythm that a tie stands next to, so the ties are applied here.
-    latest = None
-    for token in handler.tokens:
-        if isinstance(token, abcFormat.ABCNote):
-            latest = token
-        elif isinstance(token, abcFormat.ABCTie) and latest:
-            latest.tie = "start"
-    handler.tokens = [token for token in handler.tokens if not isinstance(token, abcFormat.ABCTie)]
-    handler.tokenProcess()
-    tokens: list[Any] = []
-    for token in handler.tokens:
-        if isinstance(token, abcFormat.ABCBar):
-            yield tokens
-            tokens = []
-        else:
-            tokens.append(token)
-
-
-def _transposition(settings: str) -> int:
-    """Return the semitones between written and sounding pitch that a V: or K: field sets."""
-    octaves = re.search(r"octave=([+-]?\d)|[a-z]([+-])8\b", settings)
-    semitones = re.search(r"transpose=([+-]?\d{1,2})", settings)
-    shift = 12 * int(octaves[1] or f"{octaves[2]}1") if octaves else 0
-    return shift + (int(semitones[1]) if semitones else 0)
-
-
-@functools.lru_cache(maxsize=1024)
-def _spelling(name: str) -> tuple[str, int, int]:
-    spelled = pitch.Pitch(name)
-    alteration = int(spelled.alter)
-    return f"{spelled.step}{spelled.octave}", int(spelled.ps) - alteration, alteration
-
-
-@functools.lru_cache(maxsize=1024)
-def _meter(text: str) -> Meter | None:
-    token = abcFormat.ABCMetadata(f"M:{text}")
-    token.preParse()
-    return meter_of(token.getTimeSignatureObject())
-
-
-@functools.lru_cache(maxsize=1024)
-def _chord(quoted: str) -> Chord | None:
-    name, slash, bass = quoted.strip('"').partition("/")
-    try:
-        symbol = common.cleanedFlatNotation(name + slash + bass.capitalize())
-        return chord_of(harmony.ChordSymbol(symbol))
-    except (ValueError, exceptions21.Music21Exception):
-        return None  # words that only look like a chord

@@ -9,15 +9,18 @@ from dataclasses import replace
 from typing import TypeVar
 
 from musicrnn.formats.limits import check_length, check_notes
-from musicrnn.formats.midi import program_change
+from musicrnn.formats.messages import program_change
 from musicrnn.formats.performing import TICKS_PER_QUARTER, TICKS_PER_STEP, channels
 from musicrnn.formats.repeats import Bar, play_order
 from musicrnn.piece import Meter, Part, PlayedNote, Recording, Track
 
+_MOST_WARNINGS = 8
 _Value = TypeVar("_Value")
 
 
-def lay_out(bars: Sequence[Bar], parts: Sequence[Part], title: str) -> Recording:
+def lay_out(
+    bars: Sequence[Bar], parts: Sequence[Part], title: str, warnings: Iterable[str]
+) -> Recording:
     """Write out repeats, join ties and put pickups at the ends of their bars."""
     meters = _meters(bars)
     order, ticks, notes = [], 0, 0
@@ -27,11 +30,15 @@ def lay_out(bars: Sequence[Bar], parts: Sequence[Part], title: str) -> Recording
         check_length((ticks := ticks + max(bars[index].ticks, 120)) / TICKS_PER_QUARTER)
     starts, lines = _place(bars, meters, order)
     played = list(zip(starts, (bars[index] for index in order), strict=True))
-    tempos = ((tick, bar.tempo_bpm) for tick, bar in played if 4 <= (bar.tempo_bpm or 0) <= 2000)
+    paces = _tempos(bars)
+    tempos = (
+        (tick + at, bpm) for tick, i in zip(starts, order, strict=True) for at, bpm in paces[i]
+    )
+    told = list(dict.fromkeys(warnings))
     return Recording(
         _tracks(played, parts),
         TICKS_PER_QUARTER,
-        tempos=_changes((tick, round(60e6 / bpm)) for tick, bpm in tempos if bpm),
+        tempos=_changes((tick, round(60e6 / bpm)) for tick, bpm in tempos),
         meters=_changes(lines),
         keys=_changes((tick, bar.key) for tick, bar in played if bar.key),
         chords=tuple(
@@ -40,7 +47,29 @@ def lay_out(bars: Sequence[Bar], parts: Sequence[Part], title: str) -> Recording
         end_tick=lines[-1][0] + _ticks(lines[-1][1]) if lines else 0,
         title=title,
         from_score=True,
+        warnings=(*told[:_MOST_WARNINGS], *["and more of the kind"] * (len(told) > _MOST_WARNINGS)),
     )
+
+
+def finish_bars(bars: Sequence[Bar]) -> Sequence[Bar]:
+    """Let a meter or key hold until the next, and no hidden rest lengthen a bar."""
+    for before, bar in zip([Bar(), *bars], bars, strict=False):
+        bar.meter, bar.key = bar.meter or before.meter, bar.key or before.key
+        full = _ticks(bar.meter) if bar.meter else bar.ticks
+        bar.ticks = min(bar.ticks, max([full, *(note.end_tick for note in bar.notes)]))
+    return bars
+
+
+def _tempos(bars: Sequence[Bar]) -> list[list[tuple[int, float]]]:
+    """Return each bar's tempos, from the one in force as it opens, so that a jump finds it."""
+    tempos: list[list[tuple[int, float]]] = []
+    held: dict[int, float] = {}
+    for bar in bars:
+        stated = {at: bpm for at, bpm in bar.tempos[::-1] if 4 <= bpm <= 2000 and at >= 0}
+        within = sorted((held | stated).items())
+        tempos.append([(at, bpm) for at, bpm in within if at < max(bar.ticks, 1)])
+        held = {0: within[-1][1]} if within else {}
+    return tempos
 
 
 def _changes(values: Iterable[tuple[int, _Value]]) -> tuple[tuple[int, _Value], ...]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
 from musicrnn.errors import UnreadableError
 
 MAX_FILE_BYTES = 30_000_000  # of any file, and of an .mxl once unpacked
@@ -28,3 +31,10 @@ def check_length(quarters: float) -> None:
         raise UnreadableError(
             f"too long: over {MAX_QUARTERS:,} quarter notes. Split it into shorter pieces."
         )
+
+
+def check_counts(texts: Iterable[str]) -> None:
+    """Refuse a meter or a list of endings with a number in the hundreds."""
+    for text in texts:
+        if re.search(r"\d{3}", text):
+            raise UnreadableError(f'"{text[:20]}" is too many beats or repeats. Correct it.')

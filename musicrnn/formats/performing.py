@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from musicrnn.formats.marks import key_mark
-from musicrnn.formats.midi import program_change
+from musicrnn.formats.messages import program_change
 from musicrnn.piece import (
     DRUM_CHANNEL,
     STEPS_PER_QUARTER,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import stat
+import warnings
 from pathlib import Path
 
-from musicrnn.errors import UnreadableError
+from musicrnn.errors import MusicWarning, OptionError, UnreadableError
 from musicrnn.formats.limits import MAX_FILE_BYTES, check_size
 from musicrnn.formats.midi import read_midi
 from musicrnn.piece import Recording
@@ -24,6 +25,26 @@ def read_recordings(path: Path) -> list[Recording]:
     return recordings
 
 
+def pick_tune(path: Path, number: int | None) -> Recording:
+    """Return the tune that `inspect` lists under a number, or else the first readable one."""
+    tunes = read_tunes(path)
+    if number is not None and number > len(tunes):
+        raise OptionError(
+            f"--tune {number}: {path} holds only {len(tunes)}. Choose a lower number."
+        )
+    first = next((i for i, tune in enumerate(tunes, 1) if isinstance(tune, Recording)), 1)
+    tune = tunes[(number or first) - 1]
+    if isinstance(tune, UnreadableError):
+        raise UnreadableError(
+            f"{path}{f' #{number or first}' * (len(tunes) > 1)}: {tune}"
+        ) from tune
+    if number is None and len(tunes) > 1:
+        used = "the first" if first == 1 else f"number {first}"
+        text = f"{path}: holds {len(tunes)} tunes, and {used} is used. Choose another with --tune."
+        warnings.warn(text, MusicWarning, stacklevel=2)
+    return tune
+
+
 def read_tunes(path: Path) -> list[Recording | UnreadableError]:
     """Return each tune in a file, or why it cannot be read, so that one spoils no other."""
     path = Path(path)
@@ -34,7 +55,7 @@ def read_tunes(path: Path) -> list[Recording | UnreadableError]:
             return [read_midi(data)]
         if suffix not in SCORE_SUFFIXES:
             raise UnreadableError(f"not a kind of file that is read. Use {' '.join(SUFFIXES)}.")
-        from musicrnn.formats.scores import read_scores  # music21 is slow to import
+        from musicrnn.formats.scores import read_scores  # MIDI needs none of it
 
         return read_scores(data, suffix)
     except UnreadableError as error:

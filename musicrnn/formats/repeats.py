@@ -12,11 +12,11 @@ from musicrnn.piece import Chord, Key, Meter
 
 MAX_TIMES = 16  # that a passage is played
 _SIGNS = {
-    "da capo": r"d\.? ?c\.?( al .*)?|da ?capo.*|dacoda",
-    "dal segno": r"d\.? ?s\.?( al .*)?|dal ?segno.*",
+    "da capo": r"(\w+ )?(d\.? ?c\.?( ?al ?(fine|coda|segno).*)?|da ?capo.*)",
+    "dal segno": r"d\.? ?s\.?( ?al ?(fine|coda).*)?|dal ?segno.*",
     "fine": r"fine\.?",
     "segno": r"segno",
-    "coda": r"(to |al )?coda",
+    "coda": r"(to ?|al ?|da ?)?coda",
 }
 
 
@@ -40,7 +40,7 @@ class Bar:
     ticks: int = 0
     meter: Meter | None = None
     key: Key | None = None
-    tempo_bpm: float | None = None
+    tempos: list[tuple[int, float]] = field(default_factory=list)  # in quarter notes a minute
     opens_repeat: bool = False
     times: int = 1  # more if it ends with a repeat sign
     endings: frozenset[int] = frozenset()  # the turns on which it is played, if not on all
@@ -50,7 +50,7 @@ class Bar:
 
 def signs_in(text: str) -> set[str]:
     """Return the jumps and their targets that words such as `D.C. al Fine` stand for."""
-    words = text.strip().lower()
+    words = text.strip().lower()[:60]
     return {sign for sign, pattern in _SIGNS.items() if re.fullmatch(pattern, words)}
 
 

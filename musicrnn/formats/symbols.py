@@ -1,14 +1,28 @@
-"""music21's keys, meters and chord symbols as ours."""
+"""What the readers of scores share: keys, meters, tempos and chords from their written signs."""
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from collections.abc import Collection
+from fractions import Fraction
 
 from musicrnn.formats.performing import TICKS_PER_QUARTER
 from musicrnn.piece import CHORD_QUALITIES, MODE_SHARPS, Chord, Key, Meter
 
+GRACE_NOTES = "grace notes are left out"
+LYRICS = "lyrics are left out"
+VELOCITIES = {
+    "pppp": 20, "ppp": 26, "pp": 36, "p": 49, "fp": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112,
+    "fff": 124, "ffff": 127,
+}  # fmt: skip
+_TEMPOS_BPM = {
+    "grave": 40, "largo": 46, "lento": 52, "adagio": 56, "larghetto": 60, "slow": 60, "slowly": 60,
+    "andante": 72, "andantino": 80, "moderato": 92, "moderate": 92, "moderately": 92,
+    "allegretto": 108, "allegro": 132, "fast": 132, "lively": 132, "vivace": 160, "presto": 184,
+}  # fmt: skip
 
-def ticks_of(quarters: Any) -> int:
+
+def ticks_of(quarters: float | Fraction) -> int:
     return round(float(quarters) * TICKS_PER_QUARTER)
 
 
@@ -17,21 +31,27 @@ def key_of(sharps: int, mode: str | None) -> Key:
     return Key((sharps - MODE_SHARPS[mode]) * 7 % 12, mode, flats=sharps < 0)
 
 
-def meter_of(signature: Any) -> Meter | None:
+def meter_of(numerator: int, denominator: int) -> Meter | None:
     """Return None for a time signature that MIDI could not hold."""
-    is_usable = signature and signature.denominator in (1, 2, 4, 8, 16, 32)
-    if is_usable and 0 < signature.numerator < 256:
-        return Meter(int(signature.numerator), int(signature.denominator))
-    return None
+    is_usable = denominator in (1, 2, 4, 8, 16, 32) and 0 < numerator < 256
+    return Meter(numerator, denominator) if is_usable else None
 
 
-def chord_of(symbol: Any) -> Chord | None:
-    """Return the nearest of our chords: a ninth becomes a seventh. None stands for no chord."""
-    if not symbol.pitches:
-        return None
-    root, bass = symbol.root().pitchClass, symbol.bass().pitchClass
-    intervals = {(pitch.pitchClass - root) % 12 for pitch in symbol.pitches}
-    if bass != root and len(intervals) > 3 + ("seventh" in symbol.chordKind):
-        intervals -= {(bass - root) % 12}  # a passing bass does not change the chord
-    quality = min(CHORD_QUALITIES, key=lambda name: len(intervals ^ set(CHORD_QUALITIES[name])))
-    return Chord(root, quality, None if bass == root else bass)
+def tempo_in_words(text: str) -> float | None:
+    words = re.findall("[a-z]+", text.lower())
+    return next((_TEMPOS_BPM[word] for word in words if word in _TEMPOS_BPM), None)
+
+
+def nearest_quality(intervals: Collection[int]) -> str:
+    """Return the one of CHORD_QUALITIES that is most like these semitones above a root."""
+    tones = {interval % 12 for interval in intervals}
+    return min(CHORD_QUALITIES, key=lambda name: len(tones ^ set(CHORD_QUALITIES[name])))
+
+
+def transposed_key(key: Key, semitones: int) -> Key:
+    return Key((key.tonic + semitones) % 12, key.mode) if semitones % 12 else key
+
+
+def transposed_chord(chord: Chord, semitones: int) -> Chord:
+    bass = None if chord.bass is None else (chord.bass + semitones) % 12
+    return Chord((chord.root + semitones) % 12, chord.quality, bass)
