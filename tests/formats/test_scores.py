@@ -214,3 +214,96 @@ def test_any_abc_gives_notes_in_order_or_our_own_error(body):
         if isinstance(result, Recording):
             quarters = result.end_tick / result.ticks_per_quarter
             assert all(0 <= at < at + length <= quarters + 1e-9 for at, length, _ in heard(result))
+
+
+def transposed(semitones, fifths=None):
+    key = "" if fifths is None else f"<key><fifths>{fifths}</fifths></key>"
+    return f"{key}<transpose><chromatic>{semitones}</chromatic></transpose>"
+
+
+def test_key_and_chords_move_with_a_transposition_that_changes():
+    harmony = "<harmony><root><root-step>A</root-step></root><kind>major</kind></harmony>"
+    change = f"<attributes>{transposed(-2, 1)}</attributes>"
+    bars = harmony + note("A", 2), change + harmony + note("A", 2)
+    result = score(musicxml(*bars, attributes=transposed(-9, 3)), ".xml")
+    assert (letters(result), result.chords) == ("CG", ((0, Chord(0)), (960, Chord(7))))
+    assert result.keys == ((0, Key(0)), (960, Key(5)))
+
+
+@pytest.mark.parametrize(
+    ("silent", "warning"),
+    [(note("E", before="<cue/>"), "cue"), (note("B", more="<notehead>slash</notehead>"), "slash")],
+)
+def test_cues_and_slashes_take_time_and_make_no_sound(silent, warning):
+    result = score(musicxml(silent + note("C")), ".xml")
+    assert heard(result) == [(1, 1, 60)]
+    assert warning in result.warnings[0]
+
+
+def test_direction_inside_a_chord_does_not_split_it():
+    loud = direction("<dynamics><f/></dynamics>")
+    result = score(musicxml(note("C") + loud + note("E", before="<chord/>") + note("G")), ".xml")
+    assert heard(result) == [(0, 1, 60), (0, 1, 64), (1, 1, 67)]
+    assert {n.velocity for n in result.tracks[0].notes} == {96}
+
+
+@pytest.mark.parametrize("rest", ['<rest measure="yes"/>', "<rest/>"])
+def test_whole_bar_rest_of_another_part_does_not_move_a_pickup(rest):
+    other = f'<part id="Q"><measure><note>{rest}<duration>2</duration></note></measure></part>'
+    text = musicxml(note("G"), note("C", 2)).replace("</part>", f"</part>{other}")
+    assert heard(score(text, ".xml")) == [(1, 1, 67), (2, 2, 60)]
+
+
+@pytest.mark.parametrize(
+    ("sounds", "played"),
+    [
+        (['fine="yes"', 'dacapo="yes"', ""], "CDC"),
+        (['tocoda="a"', 'dacapo="yes"', 'coda="a"'], "CDCE"),
+        (["", 'segno="s" fine="yes"', 'dalsegno="s"'], "CDED"),
+    ],
+)
+def test_jumps_are_followed_by_their_sounds(sounds, played):
+    bars = (f"{note(step, 2)}<sound {sound}/>" for step, sound in zip("CDE", sounds, strict=True))
+    assert letters(score(musicxml(*bars), ".xml")) == played
+
+
+def test_tempo_is_read_from_a_sound_or_a_metronome_mark():
+    mark = "<metronome><beat-unit>half</beat-unit><per-minute>c. 50</per-minute></metronome>"
+    text = musicxml('<sound tempo="60"/>' + note("C") + direction(mark) + note("D"))
+    assert score(text, ".xml").tempos == ((0, 1_000_000), (480, 600_000))
+
+
+def test_drums_that_name_no_sound_are_told_by_their_places():
+    place = "<display-step>{}</display-step><display-octave>{}</display-octave>"
+    stroke = f"<note><unpitched>{place}</unpitched><duration>1</duration></note>"
+    result = score(musicxml(stroke.format(*"F4") + stroke.format(*"C5")), ".xml")
+    assert [(n.pitch, n.is_drum) for n in result.tracks[0].notes] == [(36, True), (38, True)]
+    assert "guessed" in result.warnings[0]
+
+
+@pytest.mark.parametrize("names", ['*I"Bass\t*\t*I"Soprano', "*Ibass\t*\t*Isoprn"])
+def test_kern_parts_have_their_names(names):
+    rows = ["**kern\t**text\t**kern", "*ICvox\t*\t*ICvox", names, "1C\tla\t1cc", "*-\t*-\t*-"]
+    result = score("\n".join(rows), ".krn")
+    assert [(t.name, t.notes[0].pitch) for t in result.tracks] == [("Soprano", 72), ("Bass", 48)]
+    assert result.warnings == ("lyrics are left out",)
+
+
+ELEMENTS = [
+    note("C"), note("E", 3, '<tie type="start"/><voice>2</voice>'), note("G", before="<chord/>"),
+    note("D", 0), note("A", -1), note("B", "", "<staff>2</staff>"), note("F", before="<grace/>"),
+    "<backup><duration>5</duration></backup>", "<forward><duration>1</duration></forward>",
+    "<note><rest/><duration>2</duration></note>", "<note><unpitched/><duration>1</duration></note>",
+    "<attributes><divisions>0</divisions><time><senza-misura/></time></attributes>",
+    f"<attributes><divisions>3</divisions>{transposed(90, -9)}</attributes>", "<harmony/>",
+    barline("right", '<ending number="1-3" type="start"/><repeat direction="backward" times="x"/>'),
+    '<sound dacapo="yes" tempo="0"/>', direction("<coda/>"), direction("<metronome/>"),
+]  # fmt: skip
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(ELEMENTS), max_size=6).map("".join), max_size=5))
+def test_any_musicxml_gives_notes_within_its_bars(bars):
+    result = score(musicxml(*bars), ".xml")
+    quarters = result.end_tick / result.ticks_per_quarter
+    assert all(0 <= at < at + length <= quarters + 1e-9 for at, length, _ in heard(result))

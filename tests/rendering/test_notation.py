@@ -1,9 +1,11 @@
 import re
+import shutil
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from xml.etree import ElementTree
 
 import pytest
+import verovio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -120,16 +122,33 @@ keys = st.builds(Key, st.integers(0, 11), st.sampled_from(list(MODES)), st.boole
 lengths = st.sampled_from([1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 30, 36, 48, 72, 120])
 
 
+heights = st.integers(60, 76)
+beats = st.sampled_from([[24], [48], [36, 12], [8, 16], [18, 6], [3, 9, 4, 4, 4], [6, 2, 2, 2, 12]])
+
+
+@given(st.lists(st.tuples(heights, beats), min_size=1, max_size=6), keys, st.integers(2, 5))
+def test_a_player_reads_back_a_plain_melody_exactly(groups, key, count):
+    pairs = [(pitch + i % 3, length) for pitch, beat in groups for i, length in enumerate(beat)]
+    notes = tune(*zip(*pairs, strict=True))
+    read = as_a_player_reads(score(notes, key=key, meter=Meter(count, 4)))
+    assert read == [[n.onset_steps, n.length_steps, n.pitch] for n in notes]
+
+
 @given(
-    st.lists(st.tuples(st.integers(60, 76), lengths), min_size=1, max_size=14),
-    keys,
-    st.sampled_from(METERS),
+    st.lists(st.tuples(heights, lengths), min_size=1, max_size=14), keys, st.sampled_from(METERS)
 )
-def test_a_player_reads_back_any_melody(pairs, key, meter):
+def test_a_player_reads_back_any_melody_within_a_32nd(pairs, key, meter):
     notes = tune(*zip(*pairs, strict=True))
     read = as_a_player_reads(score(notes, key=key, meter=meter))
-    assert [(on, pitch) for on, _, pitch in read] == [(n.onset_steps, n.pitch) for n in notes]
-    assert [length for _, length, _ in read[:-1]] == [n.length_steps for n in notes[:-1]]
+    assert [pitch for *_, pitch in read] == [n.pitch for n in notes]
+    assert all(abs(on - n.onset_steps) <= 3 for (on, *_), n in zip(read, notes, strict=True))
+
+
+def test_run_that_drifts_off_the_beat_is_written_without_tuplets():
+    run = [12, 4, 3, 3, 3, 9, 4, 3, 9, 2, 3, 3, 9, 4, 4, 4, 3, 3, 3, 3, 3, 3, 3, 4, 4, 12]
+    root = score(tune([60 + i % 5 for i in range(len(run))], run), meter=Meter(3, 4))
+    assert len(as_a_player_reads(root)) == len(run)
+    assert not root.findall(".//tuplet")
 
 
 @settings(max_examples=15)
@@ -266,3 +285,19 @@ def test_notes_that_verovio_passes_over_are_noticed():
 def test_too_long_a_score_is_refused():
     with pytest.raises(MusicError, match="too long for a score"):
         musicxml(Piece((Note(0, 24, 60), Note(96 * MAX_BARS, 24, 60))))
+
+
+@pytest.mark.parametrize("fonts", ["Zoë", "missing"])
+def test_fonts_open_under_any_path_or_are_reported(fonts, tmp_path, monkeypatch):
+    class AsOnWindows(verovio.toolkit):
+        def setResourcePath(self, path):
+            return path.isascii() and super().setResourcePath(path)
+
+    shutil.copytree(engraving._FONTS, tmp_path / "Zoë")
+    monkeypatch.setattr(verovio, "toolkit", AsOnWindows)
+    monkeypatch.setattr(engraving, "_FONTS", tmp_path / fonts)
+    if fonts == "missing":
+        with pytest.raises(MusicError, match="cannot open its fonts"):
+            score_svg(Piece(tune([72])))
+    else:
+        assert "data-on" in score_svg(Piece(tune([72])))

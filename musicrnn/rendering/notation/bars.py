@@ -24,8 +24,8 @@ from musicrnn.rendering.notation.voices import Stem
 _KIT = (
     ("F4", "normal", (35, 36)), ("C5", "normal", (38, 40)), ("C5", "x", (37, 39)),
     ("G4", "normal", (41,)), ("A4", "normal", (43,)), ("B4", "normal", (45,)),
-    ("D5", "normal", (47,)), ("E5", "normal", (48, 50)), ("D4", "x", (44,)), ("G5", "x", (42,)),
-    ("G5", "circle-x", (46,)), ("F5", "x", (51, 53, 59)), ("A5", "x", (49, 52, 55, 57)),
+    ("D5", "normal", (47,)), ("E5", "normal", (48, 50)), ("D4", "x", (44,)), ("G5", "x", (22, 42)),
+    ("G5", "circle-x", (26, 46)), ("F5", "x", (51, 53, 59)), ("A5", "x", (49, 52, 55, 57)),
 )  # fmt: skip
 _DRUMS = {key: (place, head) for place, head, keys in _KIT for key in keys}
 _OTHER_DRUM = ("E5", "diamond")
@@ -41,15 +41,16 @@ class Bar:
     start: int
     end: int
     signature: TimeSignature
+    key: Key
 
 
 @dataclass(frozen=True)
 class Names:
     """How to spell each note, and numbers that keep the heads' ids apart."""
 
-    key: Key
     spellings: Mapping[Note, Spelled]
     serials: Iterator[int]
+    drum_keys: dict[str, int]  # filled as heads are made: the drum that each id stands for
 
 
 def quarters(steps: int) -> Fraction:
@@ -82,7 +83,7 @@ def fill_measure(measure: stream.Measure, staff: Staff, bar: Bar, names: Names) 
             voice.insert(quarters(value.start - bar.start), symbol)
         _beam([symbol for _, symbol in symbols], bar)
         measure.insert(0, voice)
-    _show_accidentals([symbol for _, symbol in sorted(placed, key=lambda p: p[0])], names.key)
+    _show_accidentals([symbol for _, symbol in sorted(placed, key=lambda p: p[0])], bar.key)
 
 
 def _symbols(
@@ -127,12 +128,13 @@ def _heads(stem: Stem, value: Value, bar: Bar, names: Names, is_drum: bool) -> n
     if is_drum:
         if onset > stem.onset_steps:
             return note.Rest()
-        places = sorted({_DRUMS.get(each.pitch, _OTHER_DRUM) for each in stem.notes})
-        heads = [_drum_head(*place) for place in places]
+        heads = [_drum_head(*_DRUMS.get(each.pitch, _OTHER_DRUM)) for each in stem.notes]
     else:
         heads = [_head(names.spellings[each], tied) for each in stem.notes]
-    for head in heads:
+    for head, each in zip(heads, stem.notes, strict=True):
         head.id = f"note-{onset}-{end}-{next(names.serials)}"
+        if is_drum:
+            names.drum_keys[head.id] = each.pitch
     together = percussion.PercussionChord if is_drum else chord.Chord
     symbol: note.GeneralNote = heads[0] if len(heads) == 1 else together(heads)
     return symbol

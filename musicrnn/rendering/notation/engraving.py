@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
+import functools
 import html
+import os
 import re
+import shutil
+import tempfile
+import uuid
 import zlib
 from pathlib import Path
 
@@ -15,11 +22,13 @@ from musicrnn.rendering.music import printable
 from musicrnn.rendering.notation.musicxml import musicxml
 
 PAGE_WIDTH = 2100  # tenths of a millimetre, as on A4
+_FONTS = Path(verovio.__file__).with_name("data")
 _PIXELS = 0.45  # for each of those
 _TITLE_HEIGHT = 150
 _NOTE_ID = r'\bid="note-(\d+)-(\d+)-\d+"'
 _SPACINGS = (0.27, 0.24, 0.31, 0.34)  # tried in turn while the last line has a bar or two alone
 _TIDY_LINES = 8  # a longer score is not worth engraving again for that
+_MANY_PLAYERS, _SMALL_STAFF_UNIT = 6, 6.0  # a full score has smaller staves than Verovio's 9
 _OPTIONS = {
     "adjustPageHeight": True, "pageHeight": 60_000, "svgViewBox": True, "svgFormatRaw": True,
     "header": "none", "footer": "none", "pageMarginTop": 20, "pageMarginBottom": 30,
@@ -41,15 +50,37 @@ def engrave(xml: str, width: int = PAGE_WIDTH) -> str:
     return _stacked(_pages(xml, width), width, "")
 
 
+@functools.cache
+def _fonts(folder: Path) -> Path:
+    """On Windows, Verovio opens no path that is not ASCII, so it is given a copy."""
+    if str(folder).isascii():
+        return folder
+    for place in (tempfile.gettempdir(), os.environ.get("PUBLIC")):
+        if place and place.isascii():
+            with contextlib.suppress(OSError):
+                copy = Path(place, f"musicrnn-fonts-{uuid.uuid4().hex}")
+                atexit.register(shutil.rmtree, copy, ignore_errors=True)
+                return Path(shutil.copytree(folder, copy))
+    return folder
+
+
 def _pages(xml: str, width: int) -> list[str]:
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit(False)
     # Its default path is set for the importing thread alone.
-    toolkit.setResourcePath(str(Path(verovio.__file__).with_name("data")))
+    if not toolkit.setResourcePath(str(_fonts(_FONTS))):
+        raise MusicError(
+            f"Verovio cannot open its fonts in {_FONTS}. Install musicrnn again, in a folder whose"
+            " path has only English letters, or write .musicxml."
+        )
     seed = zlib.crc32(xml.encode("utf-8"), width) % 2**31 or 1  # the same ids on every run
     toolkit.setOptions(_OPTIONS | {"pageWidth": width, "xmlIdSeed": seed})
     if xml.count("</score-part>") == 1:  # a lone player needs no name
         xml = re.sub(r"<part-name>.*?</part-name>", "<part-name/>", xml, count=1)
+    # Verovio would print a chord's degrees after its text, which already shows them.
+    xml = re.sub(r"(?s)<degree print-object.*?</degree>", "", xml)
+    if xml.count("</score-part>") >= _MANY_PLAYERS:
+        toolkit.setOptions({"unit": _SMALL_STAFF_UNIT})
     for spacing in _SPACINGS:
         toolkit.setOptions({"spacingLinear": spacing})
         toolkit.loadData(xml)

@@ -5,8 +5,11 @@
 from __future__ import annotations
 
 import itertools
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from xml.etree import ElementTree
 
 from music21 import bar as barlines
@@ -15,11 +18,14 @@ from music21.key import KeySignature
 from music21.meter.base import TimeSignature
 from music21.musicxml.m21ToXml import ScoreExporter
 
+from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.errors import UnreadableError
-from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Piece
+from musicrnn.formats.performing import channels
+from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Meter, Note, Piece
 from musicrnn.rendering.music import printable
 from musicrnn.rendering.notation.bars import Bar, Names, fill_measure, quarters, stems_in
-from musicrnn.rendering.notation.spelling import spell
+from musicrnn.rendering.notation.rhythm import readable
+from musicrnn.rendering.notation.spelling import Spelled, spell
 from musicrnn.rendering.notation.staves import (
     Player,
     Staff,
@@ -27,17 +33,12 @@ from musicrnn.rendering.notation.staves import (
     lay_out,
     without_accompaniment,
 )
+from musicrnn.rendering.notation.symbols import set_chord_kind, set_kit
 
 MAX_NOTES = 20_000
 MAX_BARS = 2_000
 _MAX_NAME = 24  # characters of a part's name, which takes its room from the first line
-_KINDS = {
-    "": "major", "m": "minor", "dim": "diminished", "aug": "augmented",
-    "sus2": "suspended-second", "sus4": "suspended-fourth", "7": "dominant-seventh",
-    "maj7": "major-seventh", "m7": "minor-seventh", "m7b5": "half-diminished-seventh",
-    "dim7": "diminished-seventh", "6": "major-sixth", "m6": "minor-sixth",
-    "7sus4": "suspended-fourth-seventh",
-}  # fmt: skip
+_TEMPO_STEP = 0.03  # the least change of tempo that is marked
 
 
 def musicxml(piece: Piece) -> str:
@@ -48,7 +49,18 @@ def musicxml(piece: Piece) -> str:
             f"too long for a score: {len(shown.notes):,} notes in {piece.bars:,} bars, and the"
             f" limits are {MAX_NOTES:,} and {MAX_BARS:,}. Split the piece, or write .png."
         )
-    root = ScoreExporter(_score(piece, shown), makeNotation=False).parse()
+    shown = readable(piece.with_notes(shown.notes))
+    players = lay_out(shown)
+    names = Names(_spellings(shown), itertools.count(), {})
+    score = _score(shown, players, names)
+    root = ScoreExporter(score, makeNotation=False).parse()
+    for symbol in root.iter("harmony"):
+        set_chord_kind(symbol)
+    for player, entry, part in zip(
+        players, root.iter("score-part"), root.iter("part"), strict=True
+    ):
+        if player.part.is_drum:
+            set_kit(entry, part, names.drum_keys)
     # music21 names itself as the composer, and the date would make each run's file differ.
     for parent in root.findall("identification"):
         root.remove(parent)
@@ -56,37 +68,48 @@ def musicxml(piece: Piece) -> str:
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode")
 
 
-def _score(piece: Piece, shown: Piece) -> stream.Score:
-    players = lay_out(shown)
+def _spellings(piece: Piece) -> dict[Note, Spelled]:
+    """Spell each note in the key of its bar."""
+    keys = [piece.key_at(onset) for onset, _ in piece.measures]
+    notes: dict[tuple[Key, int], list[Note]] = defaultdict(list)
+    for note in piece.notes:
+        key = keys[bisect_right(piece.bar_lines, note.onset_steps) - 1]
+        notes[key, key.sharps].append(note)
+    passages = (replace(piece, notes=tuple(own), key=key) for (key, _), own in notes.items())
+    return {note: name for passage in passages for note, name in spell(passage).items()}
+
+
+def _score(piece: Piece, players: list[Player], names: Names) -> stream.Score:
     bars = _bars(piece, players)
-    names = Names(piece.key, spell(shown), itertools.count())
+    channel = channels([player.part for player in players])
     score = stream.Score()
     score.metadata = metadata.Metadata(title=printable(piece.title) or "Untitled")
     for number, player in enumerate(players, start=1):
         parts = [_staff(piece, staff, bars, names, len(player.staves)) for staff in player.staves]
         for part in parts:
-            part.insert(0, _instrument(player, number))
+            part.insert(0, _instrument(player, number, channel[number - 1]))
             score.insert(0, part)
         if len(parts) > 1:
             score.insert(0, layout.StaffGroup(parts, symbol="brace", barTogether=True))
         if number == 1:
-            measures = list(parts[0].getElementsByClass(stream.Measure))
-            measures[0].insert(0, _tempo_mark(piece))
-            _add_chords(piece, measures, bars)
+            _add_marks(piece, list(parts[0].getElementsByClass(stream.Measure)), bars)
     return score
 
 
 def _bars(piece: Piece, players: list[Player]) -> list[Bar]:
     """A pickup is written without its silence, and the last bar gives up as much if it can."""
     signatures = {meter: TimeSignature(str(meter)) for meter in {m for _, m in piece.measures}}
-    bars = [Bar(on, meter, 0, meter.bar_steps, signatures[meter]) for on, meter in piece.measures]
+    bars = [
+        Bar(on, meter, 0, meter.bar_steps, signatures[meter], piece.key_at(on))
+        for on, meter in piece.measures
+    ]
     first = piece.notes[0].onset_steps
     start = first - first % (3 if first % 3 == 0 else 24 if first % 8 == 0 else 12)
     if piece.has_pickup and min(piece.meter.beat_steps, bars[0].end / 2) <= start < bars[0].end:
         bars[0] = replace(bars[0], start=start)
         voices = (voice for player in players for staff in player.staves for voice in staff.voices)
         last = max(voice[-1].end_steps for voice in voices if voice) - bars[-1].onset_steps
-        if last <= start and bars[-1].meter == piece.meter and not piece.loop:
+        if 0 < last <= start and bars[-1].meter == piece.meter and not piece.loop:
             bars[-1] = replace(bars[-1], end=start)
     return bars
 
@@ -108,8 +131,9 @@ def _staff(piece: Piece, staff: Staff, bars: list[Bar], names: Names, staves: in
         )
         if not index or wanted != current:
             measure.insert(0, clef.clefFromString(current := wanted))
-        if not index and staff.clef != "percussion":
-            measure.insert(0, _key_signature(piece.key))
+        is_new_key = not index or bar.key.sharps != bars[index - 1].key.sharps
+        if is_new_key and staff.clef != "percussion":
+            measure.insert(0, _key_signature(bar.key))
         if not index or bar.meter != bars[index - 1].meter:
             measure.insert(0, TimeSignature(str(bar.meter)))
         fill_measure(measure, staff, bar, names)
@@ -124,41 +148,58 @@ def _key_signature(key: Key) -> KeySignature:
     return with_mode
 
 
-def _instrument(player: Player, number: int) -> instrument.Instrument:
+def _instrument(player: Player, number: int, channel: int) -> instrument.Instrument:
     result = instrument.UnpitchedPercussion() if player.part.is_drum else instrument.Instrument()
     result.partId, result.instrumentId = f"P{number}", f"P{number}-I"
     result.partName = result.instrumentName = (
         printable(player.part.name)[:_MAX_NAME] or f"Part {number}"
     )
     result.partAbbreviation = result.instrumentAbbreviation = None
-    result.midiProgram = player.part.program
+    result.midiProgram, result.midiChannel = player.part.program, channel
     return result
 
 
-def _tempo_mark(piece: Piece) -> tempo.MetronomeMark:
+def _tempo_mark(tempo_bpm: float, meter: Meter) -> tempo.MetronomeMark:
     """Count in the felt beat, such as a dotted quarter in 6/8."""
-    beat = max(piece.meter.beat_steps, STEPS_PER_QUARTER) / STEPS_PER_QUARTER
-    mark = tempo.MetronomeMark(number=max(round(piece.tempo_bpm / beat), 1), referent=beat)
+    beat = max(meter.beat_steps, STEPS_PER_QUARTER) / STEPS_PER_QUARTER
+    mark = tempo.MetronomeMark(number=max(round(tempo_bpm / beat), 1), referent=beat)
     mark.placement = "above"  # type: ignore[assignment]
     return mark
 
 
-def _add_chords(piece: Piece, measures: Sequence[stream.Measure], bars: list[Bar]) -> None:
-    index, last = 0, None
-    for step, chord in piece.chords:
-        while index + 1 < len(bars) and bars[index + 1].onset_steps <= step:
-            index += 1
+def _marked_tempos(piece: Piece) -> list[tuple[int, float]]:
+    """Return the tempos worth a mark: of several, those that last a bar and differ audibly."""
+    changes = sorted(({0: piece.tempo_bpm} | dict(piece.tempo_changes)).items())
+    marked: list[tuple[int, float]] = []
+    for (step, bpm), (until, _) in itertools.pairwise([*changes, (piece.end_steps, 0.0)]):
+        lasts = until - step >= piece.meter.bar_steps
+        if lasts and (not marked or abs(bpm / marked[-1][1] - 1) > _TEMPO_STEP):
+            marked.append((step, bpm))
+    if not marked or marked[0][0] > piece.meter.bar_steps:  # rubato from the start
+        return without_repeats([(0, piece.tempo_bpm), *marked])
+    return [(0, marked[0][1]), *marked[1:]]
+
+
+def _add_marks(piece: Piece, measures: Sequence[stream.Measure], bars: list[Bar]) -> None:
+    """Put the tempos and the chord symbols over a staff."""
+
+    def place(step: int) -> tuple[stream.Measure, Bar, Fraction]:
+        index = max(bisect_right(bars, step, key=lambda bar: bar.onset_steps) - 1, 0)
         bar = bars[index]
-        if chord != last and step < bar.onset_steps + bar.end:
-            offset = quarters(max(step - bar.onset_steps - bar.start, 0))
-            measures[index].voices[0].insert(offset, _chord_symbol(chord, piece.key))
-        last = chord
+        return measures[index], bar, quarters(max(step - bar.onset_steps - bar.start, 0))
+
+    for step, bpm in _marked_tempos(piece):
+        measure, bar, offset = place(step)
+        measure.insert(offset, _tempo_mark(bpm, bar.meter))
+    for step, chord in without_repeats(piece.chords):
+        measure, bar, offset = place(step)
+        if step < bar.onset_steps + bar.end:
+            measure.voices[0].insert(offset, _chord_symbol(chord, bar.key))
 
 
 def _chord_symbol(chord: Chord, key: Key) -> harmony.ChordSymbol:
+    """The kind is set later, from the text."""
     root, bass = (key.spell(p).replace("b", "-") for p in (chord.root, chord.bass or 0))
-    symbol = harmony.ChordSymbol(
-        root=root, bass=root if chord.bass is None else bass, kind=_KINDS[chord.quality]
-    )
+    symbol = harmony.ChordSymbol(root=root, bass=root if chord.bass is None else bass, kind="major")
     symbol.chordKindStr = chord.quality
     return symbol

@@ -39,8 +39,9 @@ class Player:
 
 
 def without_accompaniment(piece: Piece) -> Piece:
-    """Leave out a generated accompaniment, for which the chord symbols stand."""
-    if not piece.chords or all(part.name != "Chords" for part in piece.parts):
+    """Leave out a melody's generated accompaniment, for which the chord symbols stand."""
+    others = {part.name for part in piece.parts[1:]}
+    if not piece.chords or others - {"Bass"} != {"Chords"}:
         return piece
     notes = tuple(n for n in piece.notes if piece.parts[n.part].name not in ("Chords", "Bass"))
     return replace(piece, notes=notes) if notes else piece

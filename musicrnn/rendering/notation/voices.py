@@ -121,6 +121,8 @@ def _without_overlaps(stems: list[Stem]) -> list[Stem]:
 def _readable_end(stem: Stem) -> int:
     """Round an end that would make a triplet of a plain rhythm, or the other way about."""
     onset, end = stem.onset_steps, stem.end_steps
+    if onset % 6 == 0 and end - onset < 4:  # a staccato, which needs no 32nd rest after it
+        return onset + 6
     if onset % 3 or (onset % _EIGHTH == 0 and end - onset in (4, 8, 16)):
         unit = 8 if onset % 8 == end % 8 == 0 else 4 if onset % 4 == 0 else 2
     else:
