@@ -130,7 +130,7 @@ def _kits(tracks: Sequence[Track]) -> Changes:
 
 def mpe_zones(tracks: Sequence[Track]) -> dict[Address, Address]:
     """Return the channels that an MPE configuration message gives out, each with its manager."""
-    zones = {}
+    zones: dict[Address, Address] = {}
     controls: dict[Address, dict[int, int]] = defaultdict(dict)
     for address, event in channel_events(tracks, CONTROL):
         (port, manager), (_, number, value), state = address, event.data, controls[address]

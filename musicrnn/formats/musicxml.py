@@ -43,7 +43,7 @@ def read_musicxml(data: bytes) -> Recording:
         for index, measure in enumerate(line):
             reader.read_measure(measure, index, bars[index])
     # A part with no dynamics follows the others'.
-    fullest = sorted(max((reader.dynamics for reader in readers), key=len, default=[]))
+    fullest = max((sorted(reader.dynamics) for reader in readers), key=len, default=[])
     parts: list[Part] = []
     for reader, entry in zip(readers, entries, strict=True):
         marks = sorted(reader.dynamics) or fullest

@@ -13,6 +13,7 @@ import tempfile
 import uuid
 import zlib
 from pathlib import Path
+from typing import Any
 
 import verovio
 
@@ -66,7 +67,7 @@ def _fonts(folder: Path) -> Path:
 
 def _pages(xml: str, width: int) -> list[str]:
     verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit(False)
+    toolkit: Any = verovio.toolkit(False)
     # Its default path is set for the importing thread alone.
     if not toolkit.setResourcePath(str(_fonts(_FONTS))):
         raise MusicError(
