@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from musicrnn.errors import OptionError, UnreadableError
@@ -30,7 +31,9 @@ def read_abc(text: str) -> Recording:
     if not tune.voices:
         raise UnreadableError("no ABC notes after a K: line. Add the key, such as K:G.")
     voices = list(tune.voices.values())
-    lines = [_read_voice(tune, voice, track) for track, voice in enumerate(voices)]
+    start = _after_header(tune)
+    readers = (replace(start, track=i, pitching=copy.copy(start.pitching)) for i in range(len(voices)))
+    lines = list(map(_read_voice, readers, voices))
     bars = max(lines, key=len)
     for line in lines:
         for bar, other in zip(bars, line if line is not bars else (), strict=False):
@@ -51,7 +54,7 @@ def read_abc(text: str) -> Recording:
 
 @dataclass
 class _Sound:
-    """A note, chord or rest. Each pitch has its letter and octave as written."""
+    """A note, chord or rest. `pitches` gives the sounding pitch of each written natural."""
 
     quarters: Fraction
     pitches: dict[int, int]
@@ -183,18 +186,17 @@ def _chord(text: str) -> Chord | None:
     return None
 
 
-def _start(tune: Tune, track: int) -> _Reader:
+def _after_header(tune: Tune) -> _Reader:
     """Return a reader that has read the header. The meter sets the unit length, if L: does not."""
     meters = [abc_fields.read_meter(text[2:]) for text in tune.header if text[0] == "M"]
     is_short = bool(meters and meters[-1] and meters[-1].bar_steps < 72)
-    reader = _Reader(track, tune.warnings, Fraction(1, 4 if is_short else 2))
+    reader = _Reader(0, tune.warnings, Fraction(1, 4 if is_short else 2))
     for text in sorted(tune.header, key=lambda text: text[0] == "Q"):  # a tempo may need the unit
         reader.read_field(text[0], text[2:])
     return reader
 
 
-def _read_voice(tune: Tune, voice: Voice, track: int) -> list[Bar]:
-    reader = _start(tune, track)
+def _read_voice(reader: _Reader, voice: Voice) -> list[Bar]:
     bars: list[Bar] = []
     upcoming, line, is_open = Bar(), "|", False  # what the bar lines so far say of the next bar
     for text in voice.bars:
@@ -219,7 +221,7 @@ def _read_bar_line(line: str, before: Bar, after: Bar, is_open: bool) -> bool:
     shape, turns = re.fullmatch(r"(\D*)(.*)", line, re.DOTALL).groups()  # type: ignore[union-attr]
     shape = shape.rstrip("[ \t")
     closes, opens = shape.startswith(":") or ":|" in shape, shape.endswith(":")
-    is_double = any(double in shape for double in ("||", "|]", "[|"))
+    is_double = shape != "[|]" and any(double in shape for double in ("||", "|]", "[|"))
     is_open = opens or (is_open and not closes)
     before.times = 2 if closes else before.times
     before.ends_section |= is_double

@@ -6,7 +6,7 @@ import bisect
 import itertools
 import re
 import statistics
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -79,7 +79,7 @@ def with_sounds(tracks: Sequence[Track]) -> tuple[Track, ...]:
     sounded = []
     for track in tracks:
         port = port_of(track)
-        own = shared | programs([track])  # tracks often share a channel by oversight
+        own = ChainMap(programs([track]), shared)  # tracks often share a channel by oversight
         notes = [
             PlayedNote(
                 n.start_tick, n.end_tick, n.pitch, n.velocity, n.channel,
