@@ -23,7 +23,7 @@ from musicrnn.formats.text import charset_of
 from musicrnn.piece import Recording
 
 EXACT = "%%MIDI ratio 3 1\n%%MIDI chordattack 0\n"  # broken rhythms and chords as they are written
-VERDICTS = ("same", "same but for pauses", "same but for repeats", "differ", "not read")
+VERDICTS = ("same", "same but for timing", "same but for repeats", "differ", "not read")
 Played = list[tuple[int, int]]  # onsets from the first, in 96ths of a quarter note, and pitches
 
 
@@ -59,11 +59,11 @@ def compare(text: str, folder: Path) -> str:
     if [pitch for _, pitch in ours] != [pitch for _, pitch in theirs]:
         return "differ"
     pairs = zip(ours, theirs, strict=True)
-    return "same" if all(abs(a - b) <= 1 for (a, _), (b, _) in pairs) else "same but for pauses"
+    return "same" if all(abs(a - b) <= 1 for (a, _), (b, _) in pairs) else "same but for timing"
 
 
 def verdict(text: str, folder: Path) -> str:
-    """Pauses are how we keep bar lines in place around a miscounted bar or pickup."""
+    """Where the pitches differ, try again without the repeat signs."""
     result = compare(text, folder)
     if result != "differ":
         return result

@@ -2,7 +2,7 @@
 
     python benchmarks/reading.py DATA
 
-DATA holds `midi-forms` and any of the other folders named below.
+DATA holds `midi-forms` and any of `misread` and the other folders named below.
 """
 
 from __future__ import annotations
@@ -46,6 +46,31 @@ def midi_forms(folder: Path) -> None:
     paths = find_files([folder])
     wrong = [path.name for path in paths if spans(read(path)[0]) != expected]
     print(f"midi-forms: {len(paths) - len(wrong)} of {len(paths)} exact", *wrong)
+
+
+def misread(folder: Path) -> None:
+    """Each file has a feature that readers often get wrong, and some of its true values."""
+    answers, wrong = json.loads((folder / "expected.json").read_text(encoding="utf-8")), []
+    for name, true in answers.items():
+        is_full = bool({"drums", "top_part"} & set(true))
+        tunes = survey_file(folder / name, texture="full" if is_full else "melody")
+        row, tidied = tunes[0]
+        piece = tidied.piece if tidied else Piece(())
+        top = [[float(onset), float(length), pitch] for onset, length, pitch in spans(piece)]
+        found = {
+            "melody": top,
+            "top_part": top,
+            "pitches": [pitch for *_, pitch in top],
+            "drums": sorted({n.pitch for n in piece.notes if piece.parts[n.part].is_drum}),
+            "chords": [chord.symbol(piece.key) for _, chord in piece.chords],
+            "key": row.key,
+            "meter": row.meter,
+            "part": piece.parts[0].name,
+            "tempo": piece.tempo_bpm,
+            "tunes": len(tunes),
+        }
+        wrong += [name] * any(found[what] != value for what, value in true.items())
+    print(f"misread: {len(answers) - len(wrong)} of {len(answers)} right", *wrong)
 
 
 def share_used(folder: Path, texture: Texture) -> None:
@@ -118,7 +143,7 @@ def copies_found(folder: Path, texture: Texture) -> None:
 
 
 def refusals() -> None:
-    """Time the refusal of a file past each limit, music21 being imported already."""
+    """Time the refusal of a file past each limit, the readers being imported already."""
     importlib.import_module("musicrnn.formats.scores")
     with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("score.xml", bytes(3 * limits.MAX_FILE_BYTES))
@@ -145,6 +170,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     midi_forms(data / "midi-forms")
+    if (data / "misread").is_dir():
+        misread(data / "misread")
     refusals()
     checks = [(share_used, name, texture) for name in FOLDERS for texture in ("melody", "full")]
     checks += [(note_for_note, "jsb", "full"), (note_for_note, "nottingham/melody", "melody")]

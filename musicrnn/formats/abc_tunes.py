@@ -32,7 +32,9 @@ def read_abc(text: str) -> Recording:
         raise UnreadableError("no ABC notes after a K: line. Add the key, such as K:G.")
     voices = list(tune.voices.values())
     start = _after_header(tune)
-    readers = (replace(start, track=i, pitching=copy.copy(start.pitching)) for i in range(len(voices)))
+    readers = (
+        replace(start, track=i, pitching=copy.copy(start.pitching)) for i in range(len(voices))
+    )
     lines = list(map(_read_voice, readers, voices))
     bars = max(lines, key=len)
     for line in lines:

@@ -34,7 +34,7 @@ _XG_PART_MODE = re.compile(rb"\xf0\x43.\x4c\x08([\x00-\x0f])\x07(.)", re.DOTALL)
 
 _KIT_NAME = re.compile(
     r"(?<![a-z])(drum(s|kit|set)?|dr[ms]+|kit|perc(s|ussions?)?|kick|snare|(hi.?)?hats?|toms?"
-    r"|cymbals?|crash|ride|claps?|schlagzeug|bat+eri[ae]|bater\u00eda)(?![a-z])|ドラム|鼓|барабан|ударн"
+    r"|cymbals?|crash|ride|claps?|schlagzeug|bat+eri[ae]|batería)(?![a-z])|ドラム|鼓|барабан|ударн"
 )
 _PITCHED_NAME = re.compile(r"steel|bass(?!.?dr)|timpani|organ")
 _KIT_PROGRAMS = (0, 1, 8, 16, 24, 25, 32, 40, 48)  # any other was chosen for its own sound
@@ -175,10 +175,8 @@ def is_rotating(notes: Sequence[PlayedNote]) -> bool:
     if turns < 0.9 * (len(notes) - 1) or any(a.end_tick > b.start_tick for a, b in neighbours):
         return False
     # A player of an ensemble goes on at once, and keeps to a register.
-    if (
-        sum(b.start_tick - a.end_tick < a.end_tick - a.start_tick for a, b in neighbours)
-        > len(neighbours) / 3
-    ):
+    prompt = sum(b.start_tick - a.end_tick < a.end_tick - a.start_tick for a, b in neighbours)
+    if prompt > len(neighbours) / 3:
         return False
     leaps = [abs(a.pitch - b.pitch) for a, b in neighbours]
     spread = statistics.pstdev(note.pitch for note in notes)

@@ -30,7 +30,9 @@ def on_one_port(recording: Recording) -> Recording:
             if kind != SYSEX and channel is not None and not is_bank:
                 events.append(Event(event.tick, bytes((kind | channel,)) + event.data[1:]))
         played = (
-            replace(n, channel=DRUM_CHANNEL if n.is_drum else channels[port, n.channel], on_kit=None)
+            replace(
+                n, channel=DRUM_CHANNEL if n.is_drum else channels[port, n.channel], on_kit=None
+            )
             for n in track.notes
         )
         return Track(track.name, tuple(sorted(played)), tuple(events))

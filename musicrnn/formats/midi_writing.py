@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import struct
-from collections import Counter
-from collections.abc import Sequence
+from collections import ChainMap, Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from musicrnn.errors import MusicError
 from musicrnn.formats import messages
-from musicrnn.formats.channels import Changes, port_of, programs, value_at
+from musicrnn.formats.channels import Address, Changes, port_of, programs, value_at
 from musicrnn.formats.maps import MAP_NAMES, is_possible, map_events, read_maps
 from musicrnn.formats.marks import marks
 from musicrnn.formats.messages import END_OF_TRACK, TRACK_NAME, is_release, meta_type
@@ -70,12 +70,14 @@ def _track_events(track: Track, shared: Changes, charset: str) -> list[Event]:
         starts.append(Event(note.start_tick, bytes(start)))
         end = messages.release(note.end_tick, note.channel, note.pitch)
         ends[note.end_tick == note.start_tick].append(end)
-    changes = _missing_programs(track, shared | programs([track]))
+    changes = _missing_programs(track, ChainMap(programs([track]), shared))
     events = [*name, *ends[0], *track.events, *changes, *starts, *ends[1]]
     return sorted(events, key=lambda event: event.tick)
 
 
-def _missing_programs(track: Track, stated: Changes) -> list[Event]:
+def _missing_programs(
+    track: Track, stated: Mapping[Address, Sequence[tuple[int, int]]]
+) -> list[Event]:
     """Return program changes for the notes whose program no event sets."""
     events, port = [], port_of(track)
     added: dict[int, int] = {}

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from musicrnn.errors import MusicError, MusicWarning
+from musicrnn.formats.messages import LYRIC, meta_type
 from musicrnn.formats.performing import TICKS_PER_STEP
+from musicrnn.formats.symbols import LYRICS
 from musicrnn.piece import Event, Piece, Recording
 
 Music = Piece | Recording
@@ -32,7 +34,8 @@ def as_written(music: Music) -> Written:
 
     tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
     tidied = tidy(replace(music, tracks=tuple(tracks)), texture="full", keep_silences=True)
-    for text in tidied.warnings:
+    is_sung = any(meta_type(event) == LYRIC for track in tracks for event in track.events)
+    for text in (*tidied.warnings, *[f"{LYRICS} of the score"] * is_sung):
         warnings.warn(text, MusicWarning, stacklevel=2)
     piece = tidied.piece
     if any("surplus" in text for text in tidied.mended):

@@ -4,6 +4,8 @@ import pytest
 from midi_builder import TUNE, line, recording
 
 from musicrnn.analysis.tidy import tidy
+from musicrnn.formats.channels import port_of
+from musicrnn.formats.general_midi import on_one_port
 from musicrnn.formats.messages import LYRIC, PORT, TEXT, TRACK_NAME, meta_event, text_event
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.piece import Event, PlayedNote, Track
@@ -134,3 +136,15 @@ def test_key_switches_are_left_out_with_a_warning(program, ahead, length, pitche
 def test_deep_notes_of_a_piano_are_music():
     deep = line([(24, 4), (31, 4)] * 4)
     assert len(tidy(saved(line() + deep), texture="full").piece.notes) == len(TUNE) + len(deep)
+
+
+def test_one_port_gives_each_player_a_channel_and_the_drums_the_tenth():
+    far = track(line(up=-12, program=4), meta_event(0, PORT, b"\1"), "b00720")
+    source = saved(line(), far, track(line(BEAT, channel=1), name="Drums"))
+    flat = read_midi(midi_bytes(on_one_port(source)))
+    assert [{note.channel for note in each.notes} for each in flat.tracks] == [{0}, {1}, {9}]
+    assert {port_of(each) for each in flat.tracks} == {b""}
+    played = (
+        [(s.pitch, s.program, s.channel.gain.at(1)) for s in sounds(r)] for r in (source, flat)
+    )
+    assert sorted(next(played)) == sorted(next(played))

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from midi_builder import TUNE, midi_file, tune_body
+from known_tunes import GRACE, tune
+from midi_builder import TUNE, messages, midi_file, tune_body
 
 from musicrnn.analysis import survey
 from musicrnn.cli import main
@@ -56,3 +57,15 @@ def test_any_file_name_stays_on_its_row(tmp_path):
     (tmp_path / "[red]\udcff\n\x1b[2J.mid").write_bytes(midi_file(tune_body()))
     assert "[red]\\udcff\\n\\x1b[2J.mid  used" in inspect(tmp_path).splitlines()[1]
     assert json.loads(inspect(tmp_path, "--json"))["files"][0]["status"] == "used"
+
+
+def test_keep_bars_leaves_a_pickup_where_the_file_has_it(tmp_path):
+    waltz = tune_body([(note.pitch, note.length_steps / 24) for note in tune(GRACE)])
+    (path := tmp_path / "a.mid").write_bytes(midi_file(messages((0, "ff580403021808")) + waltz))
+    rows = (json.loads(inspect(path, "--json", "--notes", *flag)) for flag in ([], ["--keep-bars"]))
+    assert [row["files"][0]["notes"][0][0] for row in rows] == [2, 0]
+
+
+def test_what_a_reader_left_out_is_a_warning(tmp_path):
+    (path := tmp_path / "a.abc").write_text("X:1\nK:C\nCDEF|\nw:la la\n", encoding="utf-8")
+    assert json.loads(inspect(path, "--json"))["files"][0]["warnings"] == ["lyrics are left out"]
