@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from musicrnn.composing.controls import read_controls
+from musicrnn.encoding.encodings import MELODY, encoding_named
 from musicrnn.errors import OptionError
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.nn.tagger import TaggerSettings, TaggerSize
@@ -117,7 +118,7 @@ def test_a_patterns_own_name_picks_it(pattern):
 def test_opening_notes_are_a_primer_and_no_range(words, options):
     understood = understand(f"8 bars {words}")
     assert (understood.options, understood.unused) == ({"bars": 8} | options, ())
-    read_controls(understood.options, "melody")
+    read_controls(understood.options, encoding_named(MELODY))
 
 
 @pytest.mark.parametrize(
@@ -196,7 +197,7 @@ def test_every_phrase_of_the_lexicon_gives_options_that_compose_reads():
         options, had_effect = combine([meaning])
         assert had_effect == [bool(meaning.stated or meaning.defaults)]
         assert options.pop("model", "folk") in ("folk", "hymn", "song", "piano")
-        read_controls(options, "melody")
+        read_controls(options, encoding_named(MELODY))
 
 
 PIECES = ["no", "not", "in", "a", "A'", "minor", "at", "0", "1e9", "9" * 30, "3/0", "bars", "half"]

@@ -10,7 +10,7 @@ from known_tunes import SAILOR, tune
 from musicrnn.cli import main
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
-from musicrnn.model import load_model
+from musicrnn.model import STYLES, load_model
 from musicrnn.piece import Part, Piece
 from musicrnn.studio.app import create_app
 
@@ -202,7 +202,7 @@ def test_models_in_the_folder_are_offered_and_other_files_are_not(client, folder
         load_model("song").save(folder / f"{name}.safetensors")
     (folder / "broken.safetensors").write_bytes(b"no model")
     ids = [model["id"] for model in client.get("/api/models").json["models"]]
-    assert ids == ["folk", "song", "hymn", "piano", "it's mine.safetensors"]
+    assert ids == [*STYLES, "it's mine.safetensors"]
     take = compose(client, model=ids[-1], request="in D minor")
     assert by_its_command(take, tmp_path / "again.mid") == midi(client, take)
 
