@@ -38,6 +38,7 @@ styles: planned-styles
 	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --epochs 16 -o $(STYLES)/song.safetensors
 	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
 	$(BIN)/python -m musicrnn.requests
+	$(BIN)/python -m musicrnn.performance "$(DATA)"
 
 # The base model, from everything that may ship, and then the styles that are tuned from it.
 planned-styles: .venv/.installed

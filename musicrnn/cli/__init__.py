@@ -19,7 +19,7 @@ from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
     "compose", "train", "evaluate", "inspect", "rework", "arrange", "harmonize", "render", "play",
-    "studio", "corpus", "ports",
+    "studio", "corpus", "jam", "ports",
 )  # fmt: skip
 
 

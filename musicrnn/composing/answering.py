@@ -34,7 +34,7 @@ class Memory:
 def answer(
     model: Model, played: Recording, memory: Memory, controls: Controls, rng: np.random.Generator
 ) -> tuple[Piece, Memory]:
-    """Return an answer about as long as the phrase, in its key and tempo, and the memory after it."""
+    """Return an answer about as long as the phrase, in its key and tempo, and the new memory."""
     heard = tidy(played).piece
     meter = controls.meter or Meter()
     notes = _from_downbeat(heard.notes, meter)
@@ -47,7 +47,9 @@ def answer(
         replace(key, mode=controls.mode or key.mode), meter, controls.tempo or heard.tempo_bpm,
         length_steps=end,
     )  # fmt: skip
-    template = template_like(model, controls, piece, rng)
+    template = template_like(
+        model, replace(controls, biases=controls.biases.without("lacking_plan_odds")), piece, rng
+    )
     if model.is_planned:  # which answers with one line
         template = replace(template, voices=template.voices[:1])
     piece = replace(piece, parts=memory.parts or cast_parts(template, controls, None))
@@ -58,7 +60,9 @@ def answer(
     )  # fmt: skip
     new = [note for note in fill(model, task, rng).notes if note.onset_steps >= join]
     moved = tuple(replace(note, onset_steps=note.onset_steps - join) for note in new)
-    return replace(piece, notes=moved, length_steps=0), Memory(task.states, latest, piece.parts)
+    return replace(piece, notes=moved, chords=(), length_steps=0), Memory(
+        task.states, latest, piece.parts
+    )
 
 
 def _from_downbeat(notes: Sequence[Note], meter: Meter) -> list[Note]:

@@ -50,6 +50,14 @@ class Receiver:
                 checked_s = now_s
             self._hear(max(wait_s, 0))
 
+    def stays_silent(self, until_s: float) -> bool:
+        """Wait until a time, and say whether no key has gone down by then."""
+        while not (self._down or self._notes):
+            if (wait_s := until_s - time.monotonic()) <= 0 and self._arrived.empty():
+                return True
+            self._hear(max(wait_s, 0))
+        return False
+
     def remainder(self) -> list[TimedNote]:
         """Return every note not yet handed over. Keys that are still down end now."""
         while not self._arrived.empty():

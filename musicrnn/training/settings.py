@@ -26,6 +26,7 @@ class Settings:
     recurrent_dropout: float = 0.0
     clip: float = 1.0
     seed: int = 0
+    keeps_last: bool = False  # and not the best, which held-out pieces known to the base would pick
     inputs: tuple[str, ...] = ()  # those that the network takes, if not all
 
     @property

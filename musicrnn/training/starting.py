@@ -13,12 +13,13 @@ from musicrnn.errors import OptionError
 from musicrnn.formats.finding import find_files
 from musicrnn.model import BASE, STYLES, Model, load_model
 from musicrnn.parsing.choices import choose
+from musicrnn.training.corpus import EncodedPiece
 from musicrnn.training.evaluation import count_notes, network_nats
 from musicrnn.training.sizing import Choices
 
 SMALL_FOLDER_NOTES = 100_000  # below which tuning a melody or hymn style beats starting afresh
 _BASES = {MELODY: ("folk", "song"), VOICES: ("hymn",)}
-_SAMPLED_FILES = 12
+_SAMPLED_FILES, _SAMPLED_WINDOWS = 12, 50
 
 
 def read_texture(name: str) -> str:
@@ -67,3 +68,12 @@ def default_base(encoding: str, pieces: Sequence[Example]) -> Model | None:
     sample = [piece.rows[:512] for piece in pieces[:: 1 + len(pieces) // 32]]
     models = [load_model(name) for name in _BASES[encoding]]
     return min(models, key=lambda m: network_nats(m.network, m.layout, sample).sum())
+
+
+def knows_most(base: Model | None, tunes: Sequence[EncodedPiece]) -> bool:
+    """Say whether a base has the fingerprints of most of the pieces."""
+    if not base:
+        return False
+    samples = [tune.hashes[:: 1 + len(tune.hashes) // _SAMPLED_WINDOWS].tolist() for tune in tunes]
+    known = [all(map(base.corpus.fingerprints.knows_hash, own)) for own in samples if own]
+    return 2 * sum(known) > len(known)

@@ -105,6 +105,7 @@ def train(
             watcher.say(f"Resuming from {run.progress:.0%} of the way.")
         else:
             settings = sizing.fit_settings(sum(map(len, data[0])), encoding, start, choices)
+            settings = replace(settings, keeps_last=starting.knows_most(start, held_out))
             model = _untrained(
                 settings, _statistics(corpus, known, given, start, own_seed), data, start
             )
@@ -253,6 +254,11 @@ def _advise(
         cautions.append(
             f"only {len(corpus.distinct)} piece(s) to learn from, so expect {outcome}."
             f" {_FEW_PIECES} or more give a style of its own."
+        )
+    if run.settings.keeps_last:
+        cautions.append(
+            f"{info['base']} has learned most of the held-out pieces, which flatters its score and"
+            " this one. The last weights are kept, and not the best."
         )
     originals: Originals[bool] = Originals()
     for tune in tunes if given else ():

@@ -63,9 +63,8 @@ class Run:
 
     @property
     def best_bits(self) -> float | None:
-        return min(
-            (p.held_out_bits for p in self.curve if p.held_out_bits is not None), default=None
-        )
+        scores = [point.held_out_bits for point in self.curve if point.held_out_bits is not None]
+        return min(scores[-1:] if self.settings.keeps_last else scores, default=None)
 
 
 class Trainer:
@@ -141,7 +140,7 @@ class Trainer:
             bits = bits_per_note(nats, self.held_out_notes)
         if not math.isfinite((bits or 0) + float(run.weights.sum())):
             raise Diverged
-        if bits is None or run.best_bits is None or bits < run.best_bits:
+        if bits is None or run.best_bits is None or bits < run.best_bits or run.settings.keeps_last:
             run.best_weights = run.weights.copy()
         train_nats = run.recent_nats * self.tokens + self.plan_nats
         train_bits = bits_per_note(train_nats, self.notes) if run.steps else None

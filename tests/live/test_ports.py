@@ -237,3 +237,41 @@ def test_a_missing_extra_says_how_to_get_it(drone, monkeypatch):
         result = run(*words)
         assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
         assert "pip install" in result.stderr
+
+
+@pytest.mark.parametrize(("ending", "status"), [("ctrl-c", 0), ("unplugged", 1)])
+def test_jam_answers_on_a_port_and_keeps_the_exchange_however_it_ends(
+    jack, tmp_path, ending, status
+):
+    path, phrase = tmp_path / "jam.mid", [60, 62, 64, 65, 67, 64, 62, 60]
+    command = [sys.executable, "-m", "musicrnn", "jam", "--input", "keys", "--port", "synth"]
+    command += ["--pause", "1", "--tempo", "240", "-o", path]
+    with (
+        synthesiser() as heard,
+        JACK.open_output("out", client_name="Keys") as keys,
+        subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as jam,
+    ):
+        try:
+            assert "Listening" in jam.stderr.readline()
+            time.sleep(0.5)
+            for pitch in phrase:
+                keys.send(mido.Message("note_on", note=pitch))
+                time.sleep(0.25)
+                keys.send(mido.Message("note_off", note=pitch))
+            wait_for(lambda: kinds(heard, "note_on"))
+            jam.send_signal(signal.SIGINT) if ending == "ctrl-c" else keys.close()
+            assert jam.wait(30) == status
+            wait_for(lambda: is_silenced(heard))
+        finally:
+            jam.kill()
+    assert len(kinds(heard, "note_on")) <= len(kinds(heard, "note_off"))
+    ours, theirs = (
+        [m.note for m in track if m.type == "note_on"] for track in mido.MidiFile(path).tracks[-2:]
+    )
+    answered = [message.note for message in kinds(heard, "note_on")]
+    assert ours == phrase and theirs[: len(answered)] == answered

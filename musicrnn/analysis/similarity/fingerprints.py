@@ -70,7 +70,10 @@ class Fingerprints:
         return Fingerprints((*self.filters, np.packbits(bits, bitorder="little").tobytes()))
 
     def knows(self, window: bytes) -> bool:
-        first, stride = divmod(window_hash(window), 2**32)
+        return self.knows_hash(window_hash(window))
+
+    def knows_hash(self, own: int) -> bool:
+        first, stride = divmod(own, 2**32)
         for bits in self.filters:
             for probe in range(_PROBES):
                 bit = (first + probe * stride) % (8 * len(bits))
