@@ -33,7 +33,7 @@ class Biases:
     part_temperature: float = _bias(0.8, 1)
     chord_temperature: float = _bias(0.8, 1)
     clash: float = _bias(-1.0)  # outside the chord, and a semitone from another part's note
-    lacking_plan_odds: float = _bias(0.2, 1)  # of keeping a plan with no tune, or no beat...
+    lacking_plan_odds: float = _bias(0.1, 1)  # of keeping a plan with no tune, or no beat...
     melody_lift: int = _bias(14)  # in velocity, over the accompanying parts
     # The choice among takes.
     takes: int = _bias(4, 1)

@@ -18,9 +18,9 @@ from musicrnn.harmony.arranging import own_chords
 from musicrnn.harmony.progression import lay_out
 from musicrnn.model import DEFAULT_STYLE, Model
 from musicrnn.parsing.choices import squeeze
+from musicrnn.parsing.instruments import PIANOS
 from musicrnn.piece import Piece, Recording
 
-_PIANOS = range(8)
 
 
 def open_music(
@@ -59,7 +59,7 @@ def suited_style(recording: Recording, *, may_be_hymn: bool = False) -> str:
         return "hymn"
     return (
         "piano"
-        if all(part.program in _PIANOS for part in piece.parts[1:] or piece.parts)
+        if all(part.program in PIANOS for part in piece.parts[1:] or piece.parts)
         else "band"
     )
 

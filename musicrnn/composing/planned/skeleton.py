@@ -10,6 +10,7 @@ import numpy as np
 from musicrnn.analysis.style.plan import BarPlan, PartPlan, Plan, Relation, Role, first_hearings
 from musicrnn.analysis.style.plan_reading import PHRASE_BARS
 from musicrnn.nn.parameters import Array
+from musicrnn.parsing.instruments import NOISES
 
 # For each of our bars, in order: the lap round the other plan, and the bar of it that is borrowed.
 Borrowing = Mapping[int, tuple[int, int]]
@@ -82,7 +83,9 @@ def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[
     start += int(playing(plan.parts)[:, start:].any(axis=0).argmax())
     borrowing = laps(range(min(bars, len(plan.chord_lags) - start)), start, len(plan.chord_lags))
     entries = [tuple(borrowed_bars(part, borrowing).values()) for part in plan.parts]
-    kept = [i for i, own in enumerate(entries) if not i or any(bar.onsets for bar in own)]
+    is_noise = [part.program in NOISES and part.role != Role.DRUMS for part in plan.parts]
+    plays = [any(bar.onsets for bar in own) for own in entries]
+    kept = [i for i in range(len(entries)) if not i or (plays[i] and not is_noise[i])]
     numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
 
     def renumbered(i: int) -> PartPlan:

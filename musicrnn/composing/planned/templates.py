@@ -16,6 +16,7 @@ from musicrnn.composing.planned.entries import has_beat
 from musicrnn.composing.planned.skeleton import playing, window
 from musicrnn.errors import OptionError
 from musicrnn.model import BAND, Model
+from musicrnn.parsing.instruments import PIANOS
 from musicrnn.piece import Piece
 
 _DRAWS, _USUAL_BARS = 40, 32
@@ -46,9 +47,12 @@ def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
     lead, bars, plays = plan.parts[0], len(plan.chord_lags), playing(plan.parts)
     fresh = [bar for bar in lead.bars if bar.onsets and bar.relation != Relation.SAME]
     is_tune = plays[0].mean() >= 0.6 and sum(bar.pitches > 1 for bar in fresh) >= min(4, bars / 4)
+    steady = [part for part, own in zip(plan.parts, plays, strict=True) if own.mean() > 0.5]
+    top = max((part.register for part in steady if part.role != Role.DRUMS), default=0)
+    is_clear = lead.register >= max(top - 4, 55) and (lead.thickness < 16 or lead.program in PIANOS)
     moves = sum(change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes)
     return (
-        not is_tune or lead.program in _SOUND_EFFECTS or lead.register < 55,
+        not (is_tune and is_clear) or lead.program in _SOUND_EFFECTS,
         moves < bars / 3,
         len(plan.parts) > 1 and plays[1:].mean(axis=1).max() < 0.8,
         has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.6 * bars,
@@ -115,8 +119,8 @@ def _is_steady(part: PartPlan) -> bool:
     played = [bar for bar in bars if bar.onsets]
     is_line = part.thickness < 13 and sum(bar.pitches > 1 for bar in played) > len(played) / 2
     is_fit = {
-        Role.BASS: part.thickness < 13 or part.program < 8,
-        Role.CHORDS: part.thickness >= 25 or part.program < 8,
+        Role.BASS: part.thickness < 13 or part.program in PIANOS,
+        Role.CHORDS: part.thickness >= 25 or part.program in PIANOS,
     }.get(Role(part.role), is_line and part.register >= 58)
     is_present = len(played) >= max(0.75 * len(bars), min(PHRASE_BARS, len(bars)))
     return is_fit and is_present and part.program not in _SOUND_EFFECTS
