@@ -23,17 +23,22 @@ class Written:
 
     piece: Piece
     tick_at: Callable[[int], int]
+    step_at: Callable[[int], float]
+    melody: int = 1  # the number of the part that has it, as `inspect` counts
 
 
-def as_written(music: Music) -> Written:
+def as_written(music: Music, melody: int | None = None) -> Written:
     if isinstance(music, Piece):
         if not music.notes:
             raise MusicError("The piece has no notes to show. Give it some.")
-        return Written(music, lambda step: step * TICKS_PER_STEP)
+        return Written(
+            music, lambda step: step * TICKS_PER_STEP, lambda tick: tick / TICKS_PER_STEP
+        )
     from musicrnn.analysis.tidy import tidy
 
     tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
-    tidied = tidy(replace(music, tracks=tuple(tracks)), texture="full", keep_silences=True)
+    music, named = replace(music, tracks=tuple(tracks)), str(melody) if melody else None
+    tidied = tidy(music, texture="full", track=named, keep_silences=True)
     is_sung = any(meta_type(event) == LYRIC for track in tracks for event in track.events)
     for text in (*tidied.warnings, *[f"{LYRICS} of the score"] * is_sung):
         warnings.warn(text, MusicWarning, stacklevel=2)
@@ -43,7 +48,7 @@ def as_written(music: Music) -> Written:
             f"The score and roll show {len(piece.parts)} parts; the others are merged or left out."
         )
         warnings.warn(text, MusicWarning, stacklevel=2)
-    return Written(piece, tidied.tick_at)
+    return Written(piece, tidied.tick_at, tidied.step_at, int(tidied.source.split()[0]))
 
 
 def _without_pedal(events: tuple[Event, ...]) -> tuple[Event, ...]:

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import hashlib
+import io
 import mimetypes
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, Flask, Response, current_app, render_template, request, send_file
 
+from musicrnn.analysis.parts.players import gather
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.files import user_path, write_bytes
+from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import SUFFIXES
 from musicrnn.formats.sources import as_recording
 from musicrnn.harmony.accompaniment import PATTERNS
 from musicrnn.parsing.instruments import EVERYDAY_NAMES, INSTRUMENTS
 from musicrnn.parsing.theory import SCALES
+from musicrnn.piece import Recording
+from musicrnn.rendering.music import as_written, printable
 from musicrnn.rendering.page import STATIC
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
-from musicrnn.studio import fields, guards, views, wording
+from musicrnn.studio import fields, guards, tracks, views, wording
 from musicrnn.studio.editing import MAX_TAKES, TakeEditor
 from musicrnn.studio.models import list_styles
 from musicrnn.studio.runs import Runs
@@ -33,6 +39,7 @@ Json = dict[str, Any]
 routes = Blueprint("studio", __name__, static_folder=STATIC, static_url_path="/static/listening")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _NOT_ON_THE_PAGE = {"top_p", "max_copy"}
+_KEPT_MIXES = 8  # of a take: each choice of muted tracks is a sound file
 
 
 @dataclass(frozen=True)
@@ -74,9 +81,12 @@ def _reworded(text: str) -> str:
         "studio.compose": fields.COMPOSE,
         "studio.rework": fields.REWORK,
         "studio.extend": fields.CONTINUE,
+        "studio.arrange": fields.ARRANGE,
+        "studio.instrument": fields.INSTRUMENT,
         "studio.train": fields.TRAIN,
     }.get(request.endpoint or "", {})
     text = wording.without_paths(text, _studio().editor.folder)
+    text = text.replace("The score and roll show", "The score shows")  # this roll has every track
     return wording.without_other_options(text, offered.keys() - _NOT_ON_THE_PAGE)
 
 
@@ -87,6 +97,13 @@ def _edit(number: int, known: fields.Fields, change: Callable[[Take, Json], Take
         take = _studio().editor.store.take(number)
         take = replace(take, version=options.pop("version", take.version))
         return _made([change(take, options)], caught)
+
+
+def _version(number: int, version: int) -> tuple[Recording, int | None]:
+    """Return a version's music, and the track that was chosen for its melody."""
+    store = _studio().editor.store
+    take = store.take(number)
+    return as_recording(store.path(take, version)), take.melody(version)
 
 
 def _made(takes: list[Take], caught: list[warnings.WarningMessage]) -> Json:
@@ -100,6 +117,7 @@ def page() -> str:
         "studio.html",
         patterns=PATTERNS,
         scales=SCALES,
+        programs=INSTRUMENTS,
         instruments=dict.fromkeys([*EVERYDAY_NAMES, *map(str.lower, INSTRUMENTS)]),
         suffixes=",".join(SUFFIXES),
         max_takes=MAX_TAKES,
@@ -145,6 +163,26 @@ def extend(number: int) -> Json:
     return _edit(number, fields.CONTINUE, _studio().editor.extend)
 
 
+@routes.post("/api/takes/<int:number>/arrange")
+def arrange(number: int) -> Json:
+    return _edit(number, fields.ARRANGE, _studio().editor.arrange)
+
+
+@routes.post("/api/takes/<int:number>/remove")
+def remove(number: int) -> Json:
+    return _edit(number, fields.TRACK, _studio().editor.remove)
+
+
+@routes.post("/api/takes/<int:number>/instrument")
+def instrument(number: int) -> Json:
+    return _edit(number, fields.INSTRUMENT, _studio().editor.set_instrument)
+
+
+@routes.post("/api/takes/<int:number>/melody")
+def melody(number: int) -> Json:
+    return _edit(number, fields.TRACK, _studio().editor.set_melody)
+
+
 @routes.patch("/api/takes/<int:number>")
 def mark(number: int) -> Json:
     store, changes = _studio().editor.store, fields.read_fields(request.json, fields.MARK)
@@ -168,11 +206,45 @@ def download(number: int, version: int, kind: str) -> Response:
     return send_file(path, as_attachment=True, download_name=name)
 
 
+@routes.get("/api/takes/<int:number>/<int:version>/tracks")
+def list_tracks(number: int, version: int) -> Json:
+    with _working():
+        recording, chosen = _version(number, version)
+        return {"tracks": views.tracks_view(recording, as_written(recording, chosen))}
+
+
+@routes.get("/api/takes/<int:number>/<int:version>/tracks/<int:track>.mid")
+def download_track(number: int, version: int, track: int) -> Response:
+    recording, _ = _version(number, version)
+    [line] = tracks.find_lines(recording, str(track))
+    alone = tracks.without(recording, [x for x in gather(recording) if x.number != track])
+    title = _studio().editor.store.take(number).title + f" v{version}" * (version > 1)
+    name = f"{title} {printable(line.name)}.mid"
+    return send_file(io.BytesIO(midi_bytes(alone)), as_attachment=True, download_name=name)
+
+
+@routes.get("/page/takes/<int:number>/<int:version>/without-<muted>.<any(wav, mp3):kind>")
+def mix(number: int, version: int, muted: str, kind: str) -> Response:
+    store = _studio().editor.store
+    digest = hashlib.sha256(muted.encode()).hexdigest()[:16]
+    path = store.path(store.take(number), version, f".mix-{digest}.{kind}")
+    if not path.exists():
+        with _studio().sound_lock:
+            if not path.exists():
+                recording, _ = _version(number, version)
+                sound = views.mix_view(recording, tracks.find_lines(recording, muted), path.suffix)
+                older = sorted(path.parent.glob("[0-9]*.mix-*"), key=lambda p: -p.stat().st_mtime)
+                for old in older[_KEPT_MIXES - 1 :]:
+                    with suppress(OSError):  # Windows keeps a file that is being played
+                        old.unlink()
+                write_bytes(path, sound)
+    return send_file(path)
+
+
 @routes.get("/page/takes/<int:number>/<int:version>/roll")
 def roll(number: int, version: int) -> Json:
-    store = _studio().editor.store
     with _working():
-        return views.roll_view(as_recording(store.path(store.take(number), version)))
+        return views.roll_view(*_version(number, version))
 
 
 @routes.get("/page/takes/<int:number>/<int:version>/<any(wide, narrow):width>-score")
@@ -182,7 +254,7 @@ def score(number: int, version: int, width: str) -> Json:
     path = midi.with_suffix(f".{width}.svg")
     if not path.exists():
         with _working():
-            svg = views.score_view(as_recording(midi), is_narrow=width == "narrow")
+            svg = views.score_view(*_version(number, version), is_narrow=width == "narrow")
             write_bytes(path, svg.encode("utf-8"))
     return {"svg": path.read_text(encoding="utf-8")}
 

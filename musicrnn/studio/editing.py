@@ -4,35 +4,43 @@ from __future__ import annotations
 
 import tempfile
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, cast
 
+from musicrnn.analysis.parts.lines import Line
+from musicrnn.analysis.parts.players import gather
+from musicrnn.analysis.selection import changed_parts
+from musicrnn.composing.arrange import arrange
 from musicrnn.composing.compose import compose_piece, with_request
 from musicrnn.composing.controls import MAX_BARS, EditOptions, Primer, read_controls
 from musicrnn.composing.controls import Options as ComposeOptions
 from musicrnn.composing.fill import settle_seed
 from musicrnn.composing.rework import rework
-from musicrnn.errors import MusicWarning, UnreadableError
+from musicrnn.errors import MusicWarning, OptionError, UnreadableError
 from musicrnn.formats.reading import SUFFIXES, read_recordings
+from musicrnn.formats.sources import as_recording
 from musicrnn.model import DEFAULT_STYLE, load_model
 from musicrnn.parsing.choices import check_number
 from musicrnn.parsing.chords import parse_progression
 from musicrnn.parsing.commands import command_line
+from musicrnn.parsing.instruments import INSTRUMENTS, parse_instrument
 from musicrnn.parsing.notes import parse_notes
-from musicrnn.piece import Piece
+from musicrnn.piece import Piece, Recording
 from musicrnn.rendering.music import Music, as_written, printable
-from musicrnn.rendering.roll import facts
 from musicrnn.rendering.writing import write
 from musicrnn.requests.understanding import understand
+from musicrnn.studio import tracks, wording
 from musicrnn.studio.models import model_option
 from musicrnn.studio.store import Take, TakeStore, Version, claim_folder
-from musicrnn.studio.wording import rework_label
+from musicrnn.studio.views import take_facts
 
 DEFAULT_TAKES, MAX_TAKES = 3, 8
 _MORE_BARS = 8
 _SKETCH_NOTES = 48
 _KEPT_CONTROLS = tuple(EditOptions.__annotations__)
+_HARMONY = ("key", "scale", "chords")
 
 Options = dict[str, Any]
 
@@ -98,37 +106,114 @@ class TakeEditor:
         return self._add(self._new(Path(name).stem or "Untitled", {}), first, "Opened", None)
 
     def rework(self, take: Take, options: Options) -> Take:
-        return self._edit(take, options, rework_label(options))
+        """Change bars, or vary. `only` numbers the tracks, and is otherwise up to the style."""
+        before = self._recording(take)
+        lines = tracks.find_lines(before, options["only"]) if "only" in options else []
+        label = wording.rework_label(options, [line.name for line in lines])
+        options = self._edit_options(take, options, lines)
+        after = rework(before, **options)
+        changed = changed_parts(before, after)
+        if lines and (others := [name for name in changed if name not in map(str, lines)]):
+            names = wording.listed([name.partition(" ")[2] for name in others])
+            text = f"{names} changed too: drums, and tracks that double each other, are one part."
+            warnings.warn(text, MusicWarning, stacklevel=2)
+        return self._add_edit(take, after, label, self._command("rework", take, options))
 
     def extend(self, take: Take, options: Options) -> Take:
-        """Continue a take by `bars` more."""
+        """Continue every track by `bars` more."""
         options = dict(options)
         more = options["extend"] = options.pop("bars", _MORE_BARS)
         check_number("bars", more, 1, MAX_BARS)
-        return self._edit(take, options, f"Continued by {more} bar{'s' * (more > 1)}")
+        options = self._edit_options(take, options)
+        longer = rework(self._recording(take), **options)
+        label = f"Continued by {more} bar{'s' * (more > 1)}"
+        return self._add_edit(take, longer, label, self._command("rework", take, options))
 
-    def _edit(self, take: Take, options: Options, label: str) -> Take:
-        """Rework a take under the controls, and by default with the model, that composed it."""
+    def arrange(self, take: Take, options: Options) -> Take:
+        """Add a track for each role in `add`, in the take's own key, scale and chords."""
+        own = {name: take.options[name] for name in _HARMONY if name in take.options}
+        options, before = self._settled(take, own | options), self._recording(take)
+        after = arrange(before, **options)
+        names = [track.name.lower() for track in after.tracks[len(before.tracks) :]]
+        label = f"Added {wording.listed(names)}"
+        label += f" in {wording.bars_label(options['bars'])}" if "bars" in options else ""
+        return self._add_edit(take, after, label, self._command("arrange", take, options))
+
+    def remove(self, take: Take, options: Options) -> Take:
+        recording, line = self._track(take, options)
+        rest, melody = tracks.without(recording, [line]), take.melody(take.version)
+        if melody == line.number:
+            return self._add(take, rest, f"Removed {line.name}", None)
+        return self._add_edit(take, rest, f"Removed {line.name}", None)
+
+    def set_instrument(self, take: Take, options: Options) -> Take:
+        recording, line = self._track(take, options)
+        program = parse_instrument(options.get("instrument", ""))
+        changed = tracks.with_instrument(recording, line, program)
+        return self._add_edit(take, changed, f"{line.name} on {INSTRUMENTS[program]}", None)
+
+    def set_melody(self, take: Take, options: Options) -> Take:
+        """The file stays as it is, and later edits name the track with `--track`."""
+        recording, line = self._track(take, options)
+        if line.part.is_drum:
+            raise OptionError(f"{line.name} is a drum kit. Choose a pitched track for the melody.")
+        return self._add(take, recording, f"{line.name} as the melody", None, line.number)
+
+    def _recording(self, take: Take) -> Recording:
+        return as_recording(self.store.path(take, take.version))
+
+    def _track(self, take: Take, options: Options) -> tuple[Recording, Line]:
+        recording = self._recording(take)
+        return recording, tracks.find_lines(recording, str(options.get("track", "")))[0]
+
+    def _edit_options(self, take: Take, options: Options, lines: Sequence[Line] = ()) -> Options:
+        """Add the controls that composed a take, and its model if that can write those tracks."""
         own = {name: take.options[name] for name in _KEPT_CONTROLS if name in take.options}
-        options = own | options | {"seed": settle_seed(options.get("seed"))}
-        if style_id := options.get("model") or take.options.get("model"):
-            options["model"] = model_option(self.folder, style_id)
-            if load_model(options["model"]).is_planned:  # which reads the density off the take
-                options.pop("density", None)
-        path = self.store.path(take, take.version)
-        return self._add(
-            take, rework(path, **options), label, command_line("rework", options, path)
-        )
+        is_first = [line.number == 1 and not line.part.is_drum for line in lines]
+        if take.melody(take.version) not in (None, 1) or (lines and not any(is_first)):
+            own.pop("range", None)  # which is that of the composed melody, the first track
+        if "model" not in options and (style_id := take.options.get("model")):
+            model = load_model(model_option(self.folder, style_id))
+            every = gather(self._recording(take))
+            is_choir = len(every) <= model.encoding.most_parts and not any(
+                line.part.is_drum for line in every
+            )
+            if model.is_planned or (is_choir if model.texture == "full" else all(is_first)):
+                own["model"] = style_id
+        options = self._settled(take, own | options)
+        if "model" not in options or load_model(options["model"]).is_planned:
+            options.pop("density", None)  # such a model reads it off the take
+        return options
+
+    def _settled(self, take: Take, options: Options) -> Options:
+        """Return options as the library and the command take them."""
+        options = options | {"seed": settle_seed(options.get("seed"))}
+        if "model" in options:
+            options["model"] = model_option(self.folder, options["model"])
+        melody = take.melody(take.version)
+        return options | {"track": str(melody)} if melody else options
+
+    def _command(self, name: str, take: Take, options: Options) -> str:
+        return command_line(name, options, self.store.path(take, take.version))
+
+    def _add_edit(self, take: Take, music: Recording, label: str, command: str | None) -> Take:
+        """Add a version in which the chosen melody is still the same track."""
+        melody = take.melody(take.version)
+        if melody:
+            melody = tracks.same_line(gather(self._recording(take))[melody - 1], music).number
+        return self._add(take, music, label, command, melody)
 
     def _new(self, title: str, options: Options) -> Take:
         return Take(claim_folder(self.store.folder), printable(title), options)
 
-    def _add(self, take: Take, music: Music, label: str, command: str | None) -> Take:
+    def _add(
+        self, take: Take, music: Music, label: str, command: str | None, melody: int | None = None
+    ) -> Take:
         """Save music as the take's next version, and make that the current one."""
-        piece = replace(as_written(music).piece, seed=None)
+        piece = as_written(music, melody).piece
         sketch = [[n.onset_steps, n.end_steps, n.pitch] for n in piece.top_line()[:_SKETCH_NOTES]]
-        about = facts(piece) + ["a pickup"] * piece.has_pickup
-        version = Version(label, about, sketch, command, take.version or None)
+        about = take_facts(as_recording(music), piece)
+        version = Version(label, about, sketch, command, take.version or None, melody)
         take = replace(take, versions=(*take.versions, version), version=len(take.versions) + 1)
         write(music, self.store.path(take, take.version))
         return self.store.save(take)

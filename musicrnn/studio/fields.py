@@ -18,7 +18,10 @@ COMPOSE: Fields = {
     "temperature": float, "rhythm_temperature": float, "top_p": float, "max_copy": int,
     "seed": int, "count": int,
 }  # fmt: skip
-REWORK: Fields = {"model": str, "bars": str, "vary": float, "keep": str, "seed": int}
+REWORK: Fields = {"model": str, "bars": str, "vary": float, "keep": str, "only": str, "seed": int}
+ARRANGE: Fields = {"model": str, "add": str, "instrument": str, "bars": str, "seed": int}
+TRACK: Fields = {"track": int}
+INSTRUMENT: Fields = {"track": int, "instrument": str}
 CONTINUE: Fields = {"model": str, "bars": int, "seed": int}
 MARK: Fields = {"version": int, "starred": bool, "discarded": bool}
 TRAIN: Fields = {"name": str, "texture": str, "minutes": float}

@@ -26,6 +26,7 @@ class Version:
     sketch: list[list[int]]  # the opening of the melody: onset, end and pitch
     command: str | None
     parent: int | None  # where Undo leads
+    melody: int | None = None  # the number of the track that the user chose for it
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Take:
     version: int = 0  # the current one
     starred: bool = False
     discarded: bool = False
+
+    def melody(self, version: int) -> int | None:
+        return self.versions[version - 1].melody
 
 
 class TakeStore:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ _FIELDS = {"-m": "model", "-n": "count", "--no-pickup": "pickup"}
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`-])")
 _BEFORE_ALTERNATIVE = re.compile(r"(?=, or |; )")
 _A_LITTLE = 0.35  # of `vary`
+_MOST_NAMES = 3
 
 
 def without_other_options(text: str, offered: Collection[str]) -> str:
@@ -50,11 +51,24 @@ def without_paths(text: str, folder: Path) -> str:
     return re.sub(re.escape(str(folder)) + r"[\\/]", "", text)
 
 
-def rework_label(options: Mapping[str, Any]) -> str:
-    """Name a version by what was asked: `Varied bars 3-4 a lot, same rhythm`."""
+def listed(names: Sequence[str]) -> str:
+    """Name a few tracks, or count many."""
+    if len(names) > _MOST_NAMES:
+        return f"{len(names)} tracks"
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def bars_label(bars: str) -> str:
+    return f"bar {bars}" if bars.isdecimal() else f"bars {bars}"
+
+
+def rework_label(options: Mapping[str, Any], tracks: Sequence[str] = ()) -> str:
+    """Name a version by what was asked: `Varied bars 3-4 of Bass a lot, same rhythm`."""
     words = ["Varied" if options.keys() & {"vary", "keep"} else "Re-composed"]
     if bars := options.get("bars"):
-        words += "bar" if bars.isdecimal() else "bars", bars
+        words += [bars_label(bars)] + ["of"] * bool(tracks)
+    if tracks:
+        words.append(listed(tracks))
     if "vary" in options:
         words.append("a little" if options["vary"] <= _A_LITTLE else "a lot")
     return " ".join(words) + (f", same {options['keep']}" if "keep" in options else "")

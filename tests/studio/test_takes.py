@@ -1,49 +1,14 @@
-import io
-import shlex
-import sys
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 from known_tunes import SAILOR, tune
+from studio_routes import by_its_command, compose, made, midi, roll, upload
 
-from musicrnn.cli import main
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
 from musicrnn.model import STYLES, load_model
 from musicrnn.piece import Part, Piece
 from musicrnn.studio.app import create_app
-
-
-def made(response):
-    assert response.status_code == 200, response.json
-    return response.json["takes"][0]
-
-
-def compose(client, **options):
-    return made(client.post("/api/compose", json={"bars": 4, "count": 1, "seed": 5} | options))
-
-
-def upload(client, data, name="tune.mid"):
-    return client.post("/api/takes", data={"file": (io.BytesIO(data), name)})
-
-
-def midi(client, take):
-    with client.get(f"/api/takes/{take['id']}/{take['version']}.mid") as response:
-        return response.data
-
-
-def roll(client, take):
-    return client.get(f"/page/takes/{take['id']}/{take['version']}/roll").json["roll"]
-
-
-def by_its_command(take, path):
-    if sys.platform == "win32":
-        pytest.skip("the command is quoted for PowerShell")
-    words = shlex.split(take["versions"][take["version"] - 1]["command"])
-    result = CliRunner().invoke(main, [*words[1:], "-o", str(path), "--force"])
-    assert result.exit_code == 0, result.output
-    return path.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -93,9 +93,10 @@ export class Roll {
   }
 
   #drawNotes() {
-    const melodyLast = [...this.data.notes].sort((a, b) => b[3] - a[3]);
-    for (const [on, off, pitch, part, velocity] of melodyLast) {
-      draw(this.svg, "rect", {
+    this.layers = this.data.parts.map(() => draw(this.svg, "g", {})); // one for each part
+    this.svg.append(...[...this.layers].reverse()); // the first on top
+    for (const [on, off, pitch, part, velocity] of this.data.notes) {
+      draw(this.layers[part], "rect", {
         class: `note ${partClass(this.data, part)}`,
         x: this.x(on),
         y: this.y(pitch),

@@ -4,8 +4,9 @@ import { $, shape } from "./dom.js";
 const TOUCH = matchMedia("(pointer: coarse)");
 
 export class BarSelection {
-  /** `onPick` is given the first step of the bars that the user picks. */
-  constructor(roll, onPick) {
+  /** `onPick` is given the first step of the bars that the user picks, and `onMark` any range's ends. */
+  constructor(roll, onPick, onMark) {
+    this.onMark = onMark;
     this.roll = roll;
     this.onPick = onPick;
     this.lowest = roll.data.firstBar;
@@ -42,11 +43,11 @@ export class BarSelection {
     this.shade.setAttribute("x", this.roll.x(start));
     this.shade.setAttribute("width", this.roll.x(end - start));
     const bars = first === last ? `bar ${first}` : `bars ${first}–${last}`;
-    const how = TOUCH.matches ? "Tap a first and a last bar to change them" : "Drag across bars to change them";
-    const clear = Object.assign(document.createElement("button"), { className: "link", textContent: "Clear" });
-    clear.onclick = () => this.select(null);
-    $("selection").replaceChildren(...(this.range ? [`Selected ${bars} `, clear] : [how]));
-    $("vary-scope").textContent = this.range ? `Vary ${bars}` : "Vary it all";
+    const how = TOUCH.matches ? "Tap a first and a last bar to change" : "Drag across bars to change";
+    $("selection").textContent = this.range ? `Selected ${bars}` : how;
+    $("vary-scope").textContent = this.range ? `Vary ${bars}` : "Vary every bar";
+    $("add-scope").textContent = this.range ? `Add a part in ${bars}` : "Add a part";
+    this.onMark(start, end);
   }
 
   #listen() {
@@ -61,7 +62,7 @@ export class BarSelection {
     svg.onpointermove = (event) => {
       if (event.pointerType === "touch" || !svg.hasPointerCapture(event.pointerId)) return;
       this.select(this.anchor, under(event));
-      this.#reveal();
+      this.reveal();
     };
     svg.onpointerup = (event) => {
       if (event.pointerType === "touch") {
@@ -83,17 +84,17 @@ export class BarSelection {
     event.preventDefault();
     this.select(event.shiftKey ? (this.anchor ?? to) : to, to);
     this.onPick(this.stepOf(this.range[0]));
-    this.#reveal();
+    this.reveal();
   }
 
   /** The fields are left as they are, since the user may be halfway through a number. */
   #type() {
     const typed = [$("first-bar").value, $("last-bar").value].filter(Boolean).map(Math.round);
     this.#mark(typed[0] ?? null, typed.at(-1) ?? null);
-    if (this.range) this.#reveal();
+    if (this.range) this.reveal();
   }
 
-  #reveal() {
+  reveal() {
     const { svg, box, data } = this.roll;
     const [left, right] = [this.head, this.head + 1].map((bar) => (this.stepOf(bar) / data.end) * svg.clientWidth);
     const room = box.clientWidth - this.roll.keys.clientWidth;

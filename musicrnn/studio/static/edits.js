@@ -1,6 +1,7 @@
 // What can be done to the chosen take: change it, go back and forth, keep it or discard it.
 import { $, api, attempt, make, notice, optionsInWords } from "./dom.js";
 import { noteUndo, redoTarget, undoTarget } from "./history.js";
+import { numbersIn, onLaneEdit, pickedLanes, resetInstruments } from "./lanes.js";
 import { chosenBars } from "./stage.js";
 import { bringBack, chosenTake, findTake, updateTake } from "./takes.js";
 
@@ -25,9 +26,22 @@ function change(button, job, playing) {
   return attempt(button, $("edit-notices"), inTurn, (text) => optionsInWords(text));
 }
 
-function edit(button, route, options, from) {
-  const body = { ...options, model: $("edit-style").value };
-  change(button, ({ id, version }) => api(`/api/takes/${id}/${route}`, { ...body, version }), { play: true, from });
+/** `tracks` gives fields their lanes, which are numbered when the edit's turn comes. */
+function edit(button, route, options, playing, tracks = {}) {
+  const job = async ({ id, version }) => {
+    const body = { ...options, version };
+    for (const [field, lanes] of Object.entries(tracks)) body[field] = await numbersIn(`takes/${id}/${version}`, lanes);
+    return api(`/api/takes/${id}/${route}`, body).catch((error) => {
+      resetInstruments();
+      throw error;
+    });
+  };
+  change(button, job, playing);
+}
+
+function compose(button, route, options, from) {
+  const tracks = route === "rework" ? { only: pickedLanes() } : {};
+  edit(button, route, { ...options, model: $("edit-style").value }, { play: true, from }, tracks);
 }
 
 /** The version goes along, or the answer would be of the one that another tab has gone to. */
@@ -71,12 +85,17 @@ function ignoreRestOfClick() {
 }
 
 $("recompose").onclick = () => {
-  if (chosenBars()) return edit($("recompose"), "rework", { bars: chosenBars() }, "selection");
+  if (chosenBars()) return compose($("recompose"), "rework", { bars: chosenBars() }, "selection");
   $("edit-notices").replaceChildren(notice("news", "First select some bars on the roll, or type their numbers."));
 };
 $("vary").onclick = () =>
-  edit($("vary"), "rework", { ...$("variation").selectedOptions[0].dataset, bars: chosenBars() }, "selection");
-$("continue").onclick = () => edit($("continue"), "continue", { bars: $("more-bars").value }, "end");
+  compose($("vary"), "rework", { ...$("variation").selectedOptions[0].dataset, bars: chosenBars() }, "selection");
+$("continue").onclick = () => compose($("continue"), "continue", { bars: $("more-bars").value }, "end");
+$("add").onclick = () => compose($("add"), "arrange", { add: $("role").value, bars: chosenBars() }, "selection");
+onLaneEdit((button, route, lane, options) => {
+  if (route === "remove") ignoreRestOfClick();
+  edit(button, route, options, { from: "selection" }, { track: [lane] });
+});
 $("undo").onclick = undo;
 $("redo").onclick = redo;
 $("versions").onchange = ({ target: { value } }) => goTo(() => value);

@@ -28,6 +28,14 @@ export function load(url, loop, listener) {
   update();
 }
 
+/** Goes on from the same place with another mix of the same music. */
+export function swap(url) {
+  const [seconds, wasPlaying] = [audio.currentTime, isPlaying()];
+  audio.src = url;
+  seek(seconds);
+  if (wasPlaying) play();
+}
+
 export function unload() {
   onTime = () => {};
   audio.removeAttribute("src");

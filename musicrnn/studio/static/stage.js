@@ -2,18 +2,21 @@
 import { BarSelection } from "./bars.js";
 import { $, api, attempt, make, notice, prepare } from "./dom.js";
 import { redoTarget, undoTarget, versionLabels, versionOf } from "./history.js";
+import { clearLanes, shadeLanes, showLanes, silentTracks } from "./lanes.js";
 import { Timeline } from "./listening/lights.js";
-import { Roll, partClass } from "./listening/roll.js";
+import { Roll } from "./listening/roll.js";
 import * as player from "./player.js";
 import { clearScore, lightScore, showScore } from "./score.js";
 
 const LONG_SCORE_NOTES = 2500; // such a score takes a while, so it waits to be opened
-// { id, path, play, timeline, roll, selection }. Until its roll has come, `play` says whether it is
+// { id, path, style, play, loop, timeline, roll, selection }. Until its roll has come, `play` says whether it is
 // to start, and `selection` is that of the version before.
 let shown = {};
 
 /** MP3 pads its ends, which would put a gap in a loop. */
-export const soundUrl = (path, isLoop) => `/api/${path}.${isLoop ? "wav" : "mp3"}`;
+export function soundUrl(path, isLoop, silent = []) {
+  return `${silent.length ? `/page/${path}/without-${silent}` : `/api/${path}`}.${isLoop ? "wav" : "mp3"}`;
+}
 
 /** The selected bars as `rework --bars` takes them, or null. */
 export function chosenBars() {
@@ -28,14 +31,14 @@ export function showOnStage(take, { play = shown.play ?? player.isPlaying(), fro
   if (take) describe(take, path);
   if (path === shown.path) return;
   player.unload();
-  shown = take ? { id: take.id, path, play, selection: shown.id === take.id ? shown.selection : null } : {};
+  shown = take ? { id: take.id, path, style: take.options.model, play, selection: shown.id === take.id ? shown.selection : null } : {};
   if (take) load(shown, from);
 }
 
 function describe(take, path) {
   const { facts, command } = versionOf(take);
   $("title").textContent = take.title;
-  $("facts").textContent = facts.join(" · ");
+  if (path !== shown.path) $("facts").textContent = facts.join(" · "); // until the roll brings its own
   $("star").ariaPressed = take.starred;
   $("undo").disabled = !undoTarget(take);
   $("redo").disabled = !redoTarget(take);
@@ -49,7 +52,7 @@ function describe(take, path) {
 
 async function load(view, from) {
   $("stage").classList.add("loading");
-  for (const box of ["stage-notices", "export-notices"]) $(box).replaceChildren();
+  for (const box of ["stage-notices", "export-notices", "mixing"]) $(box).replaceChildren();
   const data = await api(`/page/${view.path}/roll`).catch((error) => error);
   if (view !== shown) return;
   if (data instanceof Error) return showFailure(view, data.message);
@@ -66,7 +69,8 @@ async function load(view, from) {
 /** Leaves nothing of the version before, which would pass for this one. */
 function showFailure(view, message) {
   view.selection?.select(null);
-  for (const part of ["roll", "legend", "selection"]) $(part).replaceChildren();
+  for (const part of ["roll", "selection"]) $(part).replaceChildren();
+  clearLanes();
   clearScore();
   const again = make("button", { className: "link", onclick: () => load(view) }, "Try again");
   $("stage-notices").replaceChildren(notice("problem", `${message} `, again));
@@ -74,19 +78,20 @@ function showFailure(view, message) {
 
 function showRoll(view, data, bars) {
   const scrolled = view.selection ? $("roll").scrollLeft : 0;
+  $("facts").textContent = data.facts.join(" · ");
+  clearLanes();
   view.roll = new Roll($("roll"), data.roll);
-  view.selection = new BarSelection(view.roll, (step) => player.isPlaying() || seekTo(step));
+  view.selection = new BarSelection(view.roll, (step) => player.isPlaying() || seekTo(step), shadeLanes);
+  showLanes(view, () => remix(view));
   if (bars) view.selection.select(...bars);
   $("roll").scrollLeft = scrolled;
-  $("legend").replaceChildren(
-    ...data.roll.parts.map(({ name }, i) => make("li", { className: partClass(data.roll, i) }, name || `Part ${i + 1}`)),
-  );
 }
 
 /** With `bar`, the sound is put at the bar before it. */
 function startSound(view, data, bar) {
   view.timeline = new Timeline(data.timeline);
-  player.load(soundUrl(view.path, data.loop), data.loop, (seconds) => {
+  view.loop = data.loop;
+  player.load(soundUrl(view.path, data.loop, silentTracks()), data.loop, (seconds) => {
     const step = seconds === null ? null : view.timeline.stepAt(seconds);
     view.roll.show(step);
     lightScore(step);
@@ -94,6 +99,21 @@ function startSound(view, data, bar) {
   if (bar) seekTo(view.selection.stepOf(bar - 1));
   if (view.play) player.play();
   delete view.play;
+}
+
+/** The old mix plays on until the new one is made. Of clicks meanwhile, only the last one counts. */
+async function remix(view) {
+  if (view.isMixing) return;
+  const wanted = () => soundUrl(view.path, view.loop, silentTracks());
+  view.isMixing = true;
+  $("mixing").textContent = "Mixing…";
+  await attempt(null, $("stage-notices"), async () => {
+    let url;
+    while (view === shown && url !== wanted()) await prepare((url = wanted()));
+    if (view === shown) player.swap(url);
+  });
+  view.isMixing = false;
+  if (view === shown) $("mixing").textContent = "";
 }
 
 function seekTo(step) {

@@ -3,7 +3,7 @@ import { $, acceptDrops, api, attempt, make, oneTabStop, prepare, shape } from "
 import { versionOf } from "./history.js";
 import { togglePlay } from "./player.js";
 import { showOnStage, soundUrl } from "./stage.js";
-import { findStyle, pickedStyle } from "./styles.js";
+import { editInOwnStyle } from "./styles.js";
 
 let takes = []; // the newest first, with the discarded ones
 let chosen = null;
@@ -66,9 +66,7 @@ function showList() {
 function choose(take, playing) {
   if (take?.id !== chosen?.id) {
     $("edit-notices").replaceChildren();
-    const style = findStyle(take?.options.model ?? pickedStyle());
-    $("edit-style").selectedIndex = 0;
-    if (style) $("edit-style").value = style.id;
+    editInOwnStyle(take);
   }
   chosen = take;
   sessionStorage.take = take?.id;
