@@ -22,18 +22,29 @@ from musicrnn.parallel import each
 from musicrnn.piece import Piece
 
 BARS = 32
-BIASES = "part_temperature", "chord_temperature", "clash", "lacking_plan_odds", "melody_lift"
-NAMES = "clashing", "off key", "melody", "loudest", "moving", "repeated", "backbeat"
+BIASES = (
+    "part_temperature",
+    "chord_temperature",
+    "clash",
+    "buried",
+    "lacking_plan_odds",
+    "melody_lift",
+)
+NAMES = "clashing", "off key", "melody", "on top", "loudest", "moving", "repeated", "backbeat"
 
 
 def describe(piece: Piece) -> list[float]:
-    """Return the NAMES: shares of the time, notes, bars, pieces, bars, bars and snare strokes."""
+    """Return the NAMES: shares of the time, notes, bars, its notes, pieces, bars, bars and snare strokes."""
     end = piece.bar_lines[min(BARS, len(piece.measures))]
     piece = replace(piece, notes=tuple(n for n in piece.notes if n.end_steps <= end), chords=())
     pitched = [note for note in piece.notes if not piece.parts[note.part].is_drum]
     classes, plan = np.zeros((end, 12), bool), read_plan(piece).plan
+    top = np.zeros(end, int)  # of the parts other than the melody
     for note in pitched:
         classes[note.onset_steps : note.end_steps, note.pitch % 12] = True
+        if note.part:
+            sounding = top[note.onset_steps : note.end_steps]
+            np.maximum(sounding, note.pitch, out=sounding)
     snares = [
         n.onset_steps for n in piece.notes if piece.parts[n.part].is_drum and n.pitch in SNARES
     ]
@@ -43,6 +54,7 @@ def describe(piece: Piece) -> list[float]:
         (classes & np.roll(classes, 1, axis=1)).any(axis=1).mean(),
         np.mean([note.pitch % 12 not in piece.key.scale for note in pitched]),
         np.mean([bar.onsets > 0 for bar in plan.parts[0].bars]),
+        np.mean([note.pitch > top[note.onset_steps] for note in piece.top_line()] or [0]),
         plan.parts[0].velocity > max(others, default=0),
         2 * np.mean([change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes]),
         np.mean([bar.relation == Relation.SAME for bar in played]),

@@ -30,9 +30,10 @@ class Biases:
     avoids_vamps: bool = _bias(True, False)
     accent_share: float = _bias(1)  # of the stress that each place in the bar is given
     # The planned encoding.
-    part_temperature: float = _bias(0.8, 1)
+    part_temperature: float = _bias(0.7, 1)
     chord_temperature: float = _bias(0.8, 1)
     clash: float = _bias(-1.0)  # outside the chord, and a semitone from another part's note
+    buried: float = _bias(-3.0)  # a melody's note, if not above the others on the same instrument
     lacking_plan_odds: float = _bias(0.1, 1)  # of keeping a plan with no tune, or no beat...
     melody_lift: int = _bias(14)  # in velocity, over the accompanying parts
     # The choice among takes.

@@ -22,7 +22,6 @@ from musicrnn.parsing.instruments import PIANOS
 from musicrnn.piece import Piece, Recording
 
 
-
 def open_music(
     recording: Recording,
     encoding: Encoding,

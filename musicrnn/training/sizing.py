@@ -17,7 +17,7 @@ from musicrnn.parsing.choices import check_number, choose
 from musicrnn.training.corpus import EncodedPiece
 from musicrnn.training.settings import Settings
 
-DEFAULT_MINUTES = 4.5
+DEFAULT_MINUTES = {MELODY: 4.5, VOICES: 4.5, PLANNED: 3.5}  # planned pieces are slower to read
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
 _DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
@@ -32,7 +32,7 @@ _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it 
     (VOICES, False): 200,
     (VOICES, True): 60,
     (PLANNED, False): 30,
-    (PLANNED, True): 12,
+    (PLANNED, True): 6,
 }
 _LIMITS = {
     "minutes": (0.001, 100_000),
@@ -102,7 +102,7 @@ def fit_settings(tokens: int, encoding: str, base: Model | None, choices: Choice
     hidden = 128 if is_small else 192 if encoding == MELODY else 256
     size = Size(hidden=hidden, embedding=128 if encoding == PLANNED else Size.embedding)
     size = base.network.size if base else replace(size, **choices.size)
-    minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES)
+    minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES[encoding])
     epochs = choices.epochs or _USEFUL_EPOCHS[encoding, base is not None]
     if base and encoding == VOICES and not choices.epochs:
         epochs = min(epochs, max(_VOICES_TUNING_TOKENS // tokens, _FEWEST_TUNING_EPOCHS))

@@ -36,6 +36,10 @@ class Limits:
         )
         self.others = Others(scene, scene.parts.keys() - {part})
         self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
+        programs = {part.program for part in scene.plan.parts if part.role != Role.DRUMS}
+        self.shares_its_sound = (
+            self.plan.role == Role.MELODY and len(programs) == 1 and self.plan.thickness < 12
+        )
         self.playable = np.isin(_TOKENS, _KIT)
         if self.plan.role != Role.DRUMS:
             marks = playable(task.controls, scene.piece.key, self.plan.low, self.plan.high)
@@ -45,11 +49,15 @@ class Limits:
         return step in self.last_bar
 
     def nats(self, step: int) -> Array | float:
-        """Return the bias against the pitches a semitone from the other parts' notes."""
-        classes = int(self.clashing[step]) & ~self.scene.tones[step]
-        if self.plan.role == Role.DRUMS or not classes:
-            return 0
-        return self.task.controls.biases.clash * _members(classes)
+        """Return the biases: against a clash with the other parts, and a melody buried in them."""
+        biases, classes = (
+            self.task.controls.biases,
+            int(self.clashing[step]) & ~self.scene.tones[step],
+        )
+        nats = biases.clash * _members(classes) if classes and self.plan.role != Role.DRUMS else 0.0
+        if self.shares_its_sound and (top := self.others.top[step]):
+            return nats + biases.buried * (top > _TOKENS)
+        return nats
 
     def pitches(self, step: int, since: int) -> tuple[Array, Array | None]:
         """Mark the pitches for an onset, and any among which its lowest must be.

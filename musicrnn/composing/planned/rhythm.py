@@ -7,6 +7,7 @@ from collections import deque
 import numpy as np
 
 from musicrnn.analysis.style.bars import Bar, Onset
+from musicrnn.analysis.style.plan import Relation
 from musicrnn.composing.planned.limits import Limits
 from musicrnn.composing.spans import Keep
 from musicrnn.encoding.planned.tracker import PartTracker
@@ -51,6 +52,9 @@ class Openings:
             on_beats = self.is_free & (steps % limits.scene.beat_steps[t.line] == 0)
             required.append(int((on_beats if on_beats.any() else self.is_free).argmax()))
             self.is_free &= np.isin(steps, required)
+        elif t.entry.relation >= Relation.SAME_RHYTHM and (named := t.recalls[0].positions):
+            required += named
+            self.is_free &= np.isin(steps, required) | (named[0] >= t.steps)
         for position in steps[self.is_free & np.isin(steps, required)].tolist():
             self.fixed.setdefault(position, (None, "nothing"))
 

@@ -54,9 +54,14 @@ def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
     return (
         not (is_tune and is_clear) or lead.program in _SOUND_EFFECTS,
         moves < bars / 3,
-        len(plan.parts) > 1 and plays[1:].mean(axis=1).max() < 0.8,
+        len(plan.parts) > 1 and not any(map(_keeps_a_figure, plan.parts[1:])),
         has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.6 * bars,
     )
+
+
+def _keeps_a_figure(part: PartPlan) -> bool:
+    kept = sum(bar.relation >= Relation.SAME_RHYTHM for bar in part.bars)
+    return part.role != Role.DRUMS and kept >= 0.7 * (len(part.bars) - 1)
 
 
 def fitted(template: Profile, controls: Controls, bars: int) -> tuple[Profile, Plan]:
