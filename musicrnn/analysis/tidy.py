@@ -125,6 +125,8 @@ def tidy(
     notes = as_notes(pitched or kept)
     is_band = bool(drums) or len({line.part.program for line in played}) >= _BAND_PROGRAMS
     bars = lay_bars(timed, grid, notes, is_band=is_band)
+    if kept[-1].part.is_drum and not (is_own and pitched):
+        kept[-1] = ensemble.within_last_bar(kept[-1], bars)
     timeline = cut_silences(
         as_notes(kept), grid, bars, keep_silences=keep_silences, shrink=not is_own
     )

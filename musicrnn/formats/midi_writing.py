@@ -75,9 +75,7 @@ def _track_events(track: Track, shared: Changes, charset: str) -> list[Event]:
     return sorted(events, key=lambda event: event.tick)
 
 
-def _missing_programs(
-    track: Track, stated: Mapping[Address, Sequence[tuple[int, int]]]
-) -> list[Event]:
+def _missing_programs(track: Track, stated: Mapping[Address, list[tuple[int, int]]]) -> list[Event]:
     """Return program changes for the notes whose program no event sets."""
     events, port = [], port_of(track)
     added: dict[int, int] = {}

@@ -61,6 +61,12 @@ def test_bars_of_a_band_are_believed():
     assert onsets(recording(WALTZ, line(BEAT, channel=9), **waltz))[0] == 0
 
 
+def test_last_stroke_of_the_drums_adds_no_bar():
+    drums = line(BEAT, channel=9)
+    sources = recording(drums), recording(line(), drums)
+    assert [tidy(source, texture="full").piece.bars for source in sources] == [8, 8]
+
+
 meters = st.builds(Meter, st.integers(1, 7), st.sampled_from([2, 4, 8]))
 
 

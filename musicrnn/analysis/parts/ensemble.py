@@ -21,7 +21,9 @@ from musicrnn.analysis.parts.lines import (
 from musicrnn.analysis.parts.melody import melody_line
 from musicrnn.analysis.parts.players import gather, without_key_switches
 from musicrnn.analysis.parts.repairs import Heard
+from musicrnn.analysis.timing.barlines import Bars
 from musicrnn.analysis.timing.grid import Grid
+from musicrnn.analysis.timing.silences import next_bar_line
 from musicrnn.errors import UnreadableError
 from musicrnn.piece import STEPS_PER_QUARTER, PlayedNote, Recording
 
@@ -137,3 +139,10 @@ def drum_part(lines: Sequence[Line], grid: Grid) -> list[Line]:
     strokes = sorted(note for line in drums for note in line.notes)
     notes = repairs.thin_clusters(snapped(replace(kit, notes=strokes), grid).notes)
     return [replace(kit, notes=repairs.drum_lengths(notes), part=replace(kit.part, name="Drums"))]
+
+
+def within_last_bar(drums: Line, bars: Bars) -> Line:
+    """End the last strokes by the bar line, so that they add no bar to the piece."""
+    shift = bars.shift_steps
+    end = next_bar_line([(0, bars.meter), *bars.changes], drums.notes[-1].start + shift) - shift
+    return replace(drums, notes=[note._replace(end=min(note.end, end)) for note in drums.notes])

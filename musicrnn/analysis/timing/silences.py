@@ -55,7 +55,7 @@ def bar_line(meters: Sequence[tuple[int, Meter]], step: int) -> int:
     return step - (step - since) % meter.bar_steps
 
 
-def _next_line(meters: Sequence[tuple[int, Meter]], step: int) -> int:
+def next_bar_line(meters: Sequence[tuple[int, Meter]], step: int) -> int:
     """Return the first bar line after a step."""
     _, meter = meters[max(0, bisect.bisect_right(meters, step, key=lambda m: m[0]) - 1)]
     return bar_line(meters, step) + meter.bar_steps
@@ -67,9 +67,9 @@ def find_cuts(spans: Iterable[tuple[int, int]], meters: Sequence[tuple[int, Mete
     cuts = []
     for start, end in others:
         if start > sounded:
-            lines = [_next_line(meters, sounded - 1)]
+            lines = [next_bar_line(meters, sounded - 1)]
             while len(lines) < MAX_SILENT_BARS + 2 and lines[-1] <= start:
-                lines.append(_next_line(meters, lines[-1]))
+                lines.append(next_bar_line(meters, lines[-1]))
             if lines[-1] <= start:
                 cuts.append((lines[1], bar_line(meters, start)))
         sounded = max(sounded, end)

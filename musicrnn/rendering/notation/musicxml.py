@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import itertools
+import textwrap
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -38,6 +39,7 @@ from musicrnn.rendering.notation.symbols import set_chord_kind, set_kit
 MAX_NOTES = 20_000
 MAX_BARS = 2_000
 _MAX_NAME = 24  # characters of a part's name, which takes its room from the first line
+_FEW_PLAYERS, _SHORT_NAME = 4, 11
 _TEMPO_STEP = 0.03  # the least change of tempo that is marked
 
 
@@ -87,7 +89,10 @@ def _score(piece: Piece, players: list[Player], names: Names) -> stream.Score:
     for number, player in enumerate(players, start=1):
         parts = [_staff(piece, staff, bars, names, len(player.staves)) for staff in player.staves]
         for part in parts:
-            part.insert(0, _instrument(player, number, channel[number - 1]))
+            sound = _instrument(player, number, channel[number - 1])
+            if len(players) > _FEW_PLAYERS:  # too many to follow from the first line's names
+                sound.partAbbreviation = textwrap.wrap(sound.partName or "", _SHORT_NAME)[0]
+            part.insert(0, sound)
             score.insert(0, part)
         if len(parts) > 1:
             score.insert(0, layout.StaffGroup(parts, symbol="brace", barTogether=True))
