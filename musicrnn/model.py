@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,11 @@ class CorpusStatistics:
 
     profiles: tuple[Profile, ...]
     fingerprints: Fingerprints
+
+    @cached_property
+    def has_drums(self) -> bool:
+        """Whether most of the pieces do."""
+        return 2 * sum(own.voices[-1].part.is_drum for own in self.profiles) > len(self.profiles)
 
 
 @dataclass

@@ -73,7 +73,7 @@ def _survey_tune(
         tidied = reduce(tune)
     except UnreadableError as error:
         return replace(row, status="skipped", reason=str(error)), None
-    except OptionError:
+    except (OptionError, MemoryError):
         raise
     except Exception as error:  # one strange file must not end a run over thousands
         reason = f"could not be tidied ({error!r}). Please report this, with the file."

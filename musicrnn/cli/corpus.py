@@ -14,7 +14,7 @@ from rich.progress import track
 from musicrnn import files
 from musicrnn.cli import options
 from musicrnn.files import user_path
-from musicrnn.formats.corpora import FIDDLE_COLLECTIONS, collection, convert_all
+from musicrnn.formats.corpora import TERMS, collection, convert_all
 
 
 @click.command("corpus", cls=options.Command)
@@ -52,8 +52,8 @@ def command(name: str, output: Path | None, force: bool) -> None:
     for tune in converted:
         if tune.reason:
             options.note(f"Skipped {tune.name}: {tune.reason}")
-    if name not in FIDDLE_COLLECTIONS:
-        options.note("Read music21's corpus/license.txt before you share what you make from these.")
+    unknown = "Read music21's corpus/license.txt before you share what you make from these."
+    options.note(TERMS.get(name, unknown))
     options.note(f"Wrote {len(written)} files. Next: musicrnn train {shlex.quote(str(folder))}")
     click.echo(folder)
 

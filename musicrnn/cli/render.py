@@ -10,26 +10,16 @@ import click
 
 from musicrnn.cli import options
 from musicrnn.cli.results import check_output, rendering_options, write_output
-from musicrnn.errors import MusicError, MusicWarning, OptionError, UnreadableError
+from musicrnn.errors import MusicError, MusicWarning, UnreadableError
 from musicrnn.files import output_paths, user_path
-from musicrnn.formats.reading import read_recordings
+from musicrnn.formats.reading import pick_tune
 from musicrnn.piece import Recording
 from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES
 
 
 def read_tune(file: Path, tune: int | None, *, keep_bars: bool = False) -> Recording:
-    try:
-        recordings = read_recordings(user_path(file))
-    except UnreadableError as error:
-        raise MusicError(f"{file}: {error}") from error
-    count = len(recordings)
-    if tune is None and count > 1:
-        text = f"{file}: holds {count} tunes, and the first is used. Choose another with --tune."
-        warnings.warn(text, MusicWarning, stacklevel=2)
-    if tune is not None and tune > count:
-        raise OptionError(f"--tune {tune}: {file} holds only {count}. Choose a lower number.")
-    recording = recordings[(tune or 1) - 1]
+    recording = pick_tune(user_path(file), tune)
     if not any(track.notes for track in recording.tracks):
         raise MusicError(f"{file}: holds no notes. Choose another file.")
     for text in recording.warnings:

@@ -103,12 +103,8 @@ def _add_voices(model: Model, melody: Piece, seed: int) -> Piece:
         )
     rng, controls = np.random.default_rng(seed), Controls()
     if model.is_planned:
-        has_drums = 2 * sum(p.voices[-1].part.is_drum for p in model.corpus.profiles) > len(
-            model.corpus.profiles
-        )
-        return replace(
-            add_roles(model, melody, RHYTHM_SECTION[: 2 + has_drums], controls, rng), seed=seed
-        )
+        roles = RHYTHM_SECTION[: 2 + model.corpus.has_drums]
+        return replace(add_roles(model, melody, roles, controls, rng), seed=seed)
     template = template_like(model, controls, melody, rng)
     chords = melody.chords or harmoniser.find_chords(melody, rng=rng if seed else None)
     piece = replace(melody, parts=cast_parts(template, controls, melody), chords=chords, seed=seed)

@@ -78,7 +78,7 @@ def draw_template(
         return draw()
     from musicrnn.composing.planned.templates import draw_suitable
 
-    return draw_suitable(draw, controls, rng)
+    return draw_suitable(draw, model, controls, rng)
 
 
 def _pitched(profile: Profile) -> list[PartProfile]:

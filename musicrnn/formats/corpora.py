@@ -12,10 +12,15 @@ from pathlib import Path
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import SCORE_SUFFIXES, read_tunes
+from musicrnn.parallel import each
 from musicrnn.parsing.choices import choose
 
-# From books long out of copyright, in transcriptions that state no restriction.
-FIDDLE_COLLECTIONS = ("ryansMammoth", "oneills1850", "airdsAirs")
+_NO_TERMS = "The book is out of copyright, and no terms were found for these transcriptions."
+TERMS = {
+    "ryansMammoth": _NO_TERMS,
+    "airdsAirs": _NO_TERMS,
+    "oneills1850": "The O'Neill's Project publishes these transcriptions under GPL-2.0 or later.",
+}
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,7 @@ def collection(name: str) -> tuple[str, list[Path]]:
 
 def convert_all(paths: Sequence[Path]) -> Iterator[list[Converted]]:
     """Yield the tunes of each file in turn, converted on all cores."""
-    from joblib import Parallel, delayed
-
-    parallel = Parallel(n_jobs=-1 if len(paths) > 8 else 1, return_as="generator")
-    yield from parallel(map(delayed(_convert), paths, _stems(paths)))
+    return each(_convert, list(zip(paths, _stems(paths), strict=True)), 0.3 * len(paths))
 
 
 def _stems(paths: Sequence[Path]) -> Iterator[str]:

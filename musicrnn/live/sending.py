@@ -9,15 +9,15 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 import mido
 
+from musicrnn.formats.general_midi import on_one_port
 from musicrnn.formats.messages import SYSEX
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.live.ports import CHECK_S, Connection, Port, PortGone
-from musicrnn.piece import DRUM_CHANNEL, Recording, Track
+from musicrnn.piece import Recording, Track
 
 TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
 _SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF = 64, 66, 123
@@ -29,10 +29,11 @@ def timed_messages(recording: Recording) -> list[TimedMessage]:
     System exclusive messages are left out, as they can overwrite an instrument's own sounds. So
     all drums go to the tenth channel, wherever the file has them.
     """
+    recording = on_one_port(recording)
     end_tick = max((n.end_tick for track in recording.tracks for n in track.notes), default=0)
     tracks = tuple(
         Track(
-            notes=tuple(replace(n, channel=DRUM_CHANNEL) if n.is_drum else n for n in track.notes),
+            notes=track.notes,
             events=tuple(e for e in track.events if e.data[0] < SYSEX and e.tick <= end_tick),
         )
         for track in recording.tracks

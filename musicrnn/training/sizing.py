@@ -32,7 +32,7 @@ _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it 
     (VOICES, False): 200,
     (VOICES, True): 60,
     (PLANNED, False): 30,
-    (PLANNED, True): 6,
+    (PLANNED, True): 3,
 }
 _LIMITS = {
     "minutes": (0.001, 100_000),

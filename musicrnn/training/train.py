@@ -198,8 +198,10 @@ def _statistics(
 ) -> CorpusStatistics:
     hashes = np.concatenate([tune.hashes for tune in (*corpus.tunes, *given)])
     # Drums alone are no outline for a piece, unless there is nothing else.
-    pitched = [t.profile for t in known if not t.profile.voices[0].part.is_drum]
-    profiles = pitched or [tune.profile for tune in known]
+    pitched = [t for t in known if not t.profile.voices[0].part.is_drum] or known
+    # Nor is the plan of a piece whose beat had to be guessed, if there are enough others.
+    sure = [t for t in pitched if not (t.profile.plan and t.row.warnings)]
+    profiles = [tune.profile for tune in (sure if len(sure) >= _FEW_PIECES else pitched)]
     drawn = np.random.default_rng(seed).permutation(len(profiles))[:_MOST_PROFILES]
     inherited = base.corpus.fingerprints if base else Fingerprints()
     return CorpusStatistics(tuple(profiles[i] for i in drawn), inherited.including(hashes))

@@ -102,5 +102,5 @@ def test_the_library_takes_a_path_a_piece_or_a_recording(tmp_path):
 
 def test_a_file_with_every_channel_taken_is_refused():
     tracks = tuple(played(channel=channel).tracks[0] for channel in range(16))
-    with pytest.raises(MusicError, match="Every MIDI channel is in use"):
+    with pytest.raises(MusicError, match="leaves 0 MIDI channel"):
         harmonize(replace(played(), tracks=tracks))

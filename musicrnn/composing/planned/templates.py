@@ -20,22 +20,27 @@ from musicrnn.parsing.instruments import PIANOS
 from musicrnn.piece import Piece
 
 _DRAWS, _USUAL_BARS = 40, 32
+_AMPLE_PLANS = 250
 _DONOR_BARS = 16
 _SOUND_EFFECTS = (*range(96, 104), *range(112, 128), 47, 55)  # programs that carry no part alone
 _TEMPO_SPREAD = 0.15  # of a donor's tempo about the piece's, as a logarithm
 
 
 def draw_suitable(
-    draw: Callable[[], Profile], controls: Controls, rng: np.random.Generator
+    draw: Callable[[], Profile], model: Model, controls: Controls, rng: np.random.Generator
 ) -> Profile:
-    """Draw templates until one is kept. Each thing that its plan lacks makes that less likely."""
+    """Draw templates until one is kept. Each thing that its plan lacks makes that less likely.
+
+    A small corpus is chosen from less strictly, or a few of its pieces would stand for it all.
+    """
+    odds = controls.biases.lacking_plan_odds ** min(len(model.corpus.profiles) / _AMPLE_PLANS, 1)
     fewest = math.inf
     for _ in range(_DRAWS):
         template = draw()
         plan, _ = window(Plan.from_text(template.plan), controls.bars or _USUAL_BARS)
         is_short = sum(part.role != Role.DRUMS for part in plan.parts) < len(controls.instrument)
-        lacks = sum(_lacks(plan, has_drums=template.voices[-1].part.is_drum)) + 99 * is_short
-        if rng.random() < controls.biases.lacking_plan_odds**lacks and not is_short:
+        lacks = sum(_lacks(plan, has_drums=model.corpus.has_drums)) + 99 * is_short
+        if rng.random() < odds**lacks and not is_short:
             return template
         if lacks < fewest:
             best, fewest = template, lacks

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from musicrnn.errors import MusicError
+from musicrnn.formats.general_midi import on_one_port
 from musicrnn.formats.midi import DEFAULT_TEMPO, midi_bytes
 from musicrnn.piece import Recording, Track
 from musicrnn.rendering.audio.bank import RATE_HZ, Samples
@@ -33,7 +34,7 @@ def fluidsynth_blocks(recording: Recording, soundfont: Path, *, passes: int) -> 
     program = shutil.which("fluidsynth")
     if program is None:
         raise MusicError(f"--soundfont needs FluidSynth, which was not found. {_HOW_TO_GET}")
-    return _blocks(program, soundfont, midi_bytes(_repeated(recording, passes)))
+    return _blocks(program, soundfont, midi_bytes(_repeated(on_one_port(recording), passes)))
 
 
 def _check_font(soundfont: Path) -> None:
