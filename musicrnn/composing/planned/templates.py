@@ -20,22 +20,27 @@ from musicrnn.parsing.instruments import PIANOS
 from musicrnn.piece import Piece
 
 _DRAWS, _USUAL_BARS = 40, 32
+_AMPLE_PLANS = 250
 _DONOR_BARS = 16
 _SOUND_EFFECTS = (*range(96, 104), *range(112, 128), 47, 55)  # programs that carry no part alone
 _TEMPO_SPREAD = 0.15  # of a donor's tempo about the piece's, as a logarithm
 
 
 def draw_suitable(
-    draw: Callable[[], Profile], controls: Controls, rng: np.random.Generator
+    draw: Callable[[], Profile], model: Model, controls: Controls, rng: np.random.Generator
 ) -> Profile:
-    """Draw templates until one is kept. Each thing that its plan lacks makes that less likely."""
+    """Draw templates until one is kept. Each thing that its plan lacks makes that less likely.
+
+    A small corpus is chosen from less strictly, or a few of its pieces would stand for it all.
+    """
+    odds = controls.biases.lacking_plan_odds ** min(len(model.corpus.profiles) / _AMPLE_PLANS, 1)
     fewest = math.inf
     for _ in range(_DRAWS):
         template = draw()
         plan, _ = window(Plan.from_text(template.plan), controls.bars or _USUAL_BARS)
         is_short = sum(part.role != Role.DRUMS for part in plan.parts) < len(controls.instrument)
-        lacks = sum(_lacks(plan, has_drums=template.voices[-1].part.is_drum)) + 99 * is_short
-        if rng.random() < controls.biases.lacking_plan_odds**lacks and not is_short:
+        lacks = sum(_lacks(plan, has_drums=model.corpus.has_drums)) + 99 * is_short
+        if rng.random() < odds**lacks and not is_short:
             return template
         if lacks < fewest:
             best, fewest = template, lacks
@@ -54,9 +59,14 @@ def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
     return (
         not (is_tune and is_clear) or lead.program in _SOUND_EFFECTS,
         moves < bars / 3,
-        len(plan.parts) > 1 and plays[1:].mean(axis=1).max() < 0.8,
+        len(plan.parts) > 1 and not any(map(_keeps_a_figure, plan.parts[1:])),
         has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.6 * bars,
     )
+
+
+def _keeps_a_figure(part: PartPlan) -> bool:
+    kept = sum(bar.relation >= Relation.SAME_RHYTHM for bar in part.bars)
+    return part.role != Role.DRUMS and kept >= 0.7 * (len(part.bars) - 1)
 
 
 def fitted(template: Profile, controls: Controls, bars: int) -> tuple[Profile, Plan]:
