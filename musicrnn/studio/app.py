@@ -8,7 +8,7 @@ import mimetypes
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,6 @@ Json = dict[str, Any]
 routes = Blueprint("studio", __name__, static_folder=STATIC, static_url_path="/static/listening")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _NOT_ON_THE_PAGE = {"top_p", "max_copy"}
-_KEPT_MIXES = 8  # of a take: each choice of muted tracks is a sound file
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ class Studio:
     editor: TakeEditor
     runs: Runs
     work_lock: threading.Lock = field(default_factory=threading.Lock)
+    mix_lock: threading.Lock = field(default_factory=threading.Lock)
     sound_lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -223,21 +223,18 @@ def download_track(number: int, version: int, track: int) -> Response:
     return send_file(io.BytesIO(midi_bytes(alone)), as_attachment=True, download_name=name)
 
 
-@routes.get("/page/takes/<int:number>/<int:version>/without-<muted>.<any(wav, mp3):kind>")
-def mix(number: int, version: int, muted: str, kind: str) -> Response:
+@routes.get("/page/takes/<int:number>/<int:version>/without-<muted>.wav")
+def mix(number: int, version: int, muted: str) -> Response:
+    """As WAV, since encoding an MP3 takes longer than making the sound."""
     store = _studio().editor.store
     digest = hashlib.sha256(muted.encode()).hexdigest()[:16]
-    path = store.path(store.take(number), version, f".mix-{digest}.{kind}")
+    path = store.path(store.take(number), version, f".mix-{digest}.wav")
     if not path.exists():
-        with _studio().sound_lock:
+        with _studio().mix_lock:
             if not path.exists():
                 recording, _ = _version(number, version)
-                sound = views.mix_view(recording, tracks.find_lines(recording, muted), path.suffix)
-                older = sorted(path.parent.glob("[0-9]*.mix-*"), key=lambda p: -p.stat().st_mtime)
-                for old in older[_KEPT_MIXES - 1 :]:
-                    with suppress(OSError):  # Windows keeps a file that is being played
-                        old.unlink()
-                write_bytes(path, sound)
+                write_bytes(path, views.mix_view(recording, tracks.find_lines(recording, muted)))
+                store.remove_old_mixes()
     return send_file(path)
 
 

@@ -12,6 +12,8 @@ from typing import Any
 from musicrnn.errors import MusicError
 from musicrnn.files import write_bytes
 
+_KEPT_MIXES = 6
+
 
 class Missing(MusicError):
     """A take, or a version of one, that is not on the store."""
@@ -70,6 +72,13 @@ class TakeStore:
         if not 1 <= version <= len(take.versions):
             raise Missing(f"Take {take.id} has no version {version}. Reload the page.")
         return self.folder / str(take.id) / f"{version}{suffix}"
+
+    def remove_old_mixes(self) -> None:
+        """Each choice of muted tracks is a large sound file, and can be made again."""
+        mixes = sorted(self.folder.glob("*/[0-9]*.mix-*.wav"), key=lambda p: p.stat().st_mtime)
+        for path in mixes[:-_KEPT_MIXES]:
+            with suppress(OSError):  # Windows keeps a file that is being played
+                path.unlink()
 
 
 def numbered_folders(parent: Path) -> list[int]:

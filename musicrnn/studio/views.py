@@ -89,11 +89,11 @@ def score_view(recording: Recording, melody: int | None, *, is_narrow: bool) -> 
     return engrave(xml, PHONE_WIDTH if is_narrow else PAGE_WIDTH)
 
 
-def mix_view(recording: Recording, muted: Sequence[Line], suffix: str) -> bytes:
-    """Return the sound without some tracks. The rest keep their levels, and it its length."""
+def mix_view(recording: Recording, muted: Sequence[Line]) -> bytes:
+    """Return a WAV file without some tracks. The rest keep their levels, and it its length."""
     heard, sound = Rendering().for_sound(recording), io.BytesIO()
     numbers = {line.number for line in muted}
     playing = [line for line in gather(recording) if line.number not in numbers]
     blocks = stem_blocks(heard, [silenced(heard, recording, lines) for lines in (muted, playing)])
-    encode((block[0] for block in blocks), sound, suffix)
+    encode((block[0] for block in blocks), sound, ".wav")
     return sound.getvalue()

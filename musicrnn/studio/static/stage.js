@@ -15,7 +15,7 @@ let shown = {};
 
 /** MP3 pads its ends, which would put a gap in a loop. */
 export function soundUrl(path, isLoop, silent = []) {
-  return `${silent.length ? `/page/${path}/without-${silent}` : `/api/${path}`}.${isLoop ? "wav" : "mp3"}`;
+  return silent.length ? `/page/${path}/without-${silent}.wav` : `/api/${path}.${isLoop ? "wav" : "mp3"}`;
 }
 
 /** The selected bars as `rework --bars` takes them, or null. */
