@@ -169,17 +169,20 @@ class TakeEditor:
     def _edit_options(self, take: Take, options: Options, lines: Sequence[Line] = ()) -> Options:
         """Add the controls that composed a take, and its model if that can write those tracks."""
         own = {name: take.options[name] for name in _KEPT_CONTROLS if name in take.options}
-        is_first = [line.number == 1 and not line.part.is_drum for line in lines]
-        if take.melody(take.version) not in (None, 1) or (lines and not any(is_first)):
-            own.pop("range", None)  # which is that of the composed melody, the first track
-        if "model" not in options and (style_id := take.options.get("model")):
-            model = load_model(model_option(self.folder, style_id))
-            every = gather(self._recording(take))
-            is_choir = len(every) <= model.encoding.most_parts and not any(
-                line.part.is_drum for line in every
-            )
-            if model.is_planned or (is_choir if model.texture == "full" else all(is_first)):
-                own["model"] = style_id
+        if style_id := take.options.get("model"):
+            every, composed = (gather(self._recording(t)) for t in (take, replace(take, version=1)))
+            melody = every[(take.melody(take.version) or 1) - 1]
+            is_tune = [  # the composed melody, which may since have been removed or set aside
+                line.number == melody.number == 1 and line.channels == composed[0].channels
+                for line in lines or [melody]
+            ]
+            if not any(is_tune):
+                own.pop("range", None)
+            if "model" not in options:
+                model = load_model(model_option(self.folder, style_id))
+                fits = len(every) <= len(composed) if model.texture == "full" else all(is_tune)
+                if model.is_planned or fits or not lines:
+                    own["model"] = style_id
         options = self._settled(take, own | options)
         if "model" not in options or load_model(options["model"]).is_planned:
             options.pop("density", None)  # such a model reads it off the take

@@ -11,6 +11,7 @@ from musicrnn.errors import MusicError, OptionError
 from musicrnn.formats.channels import port_of
 from musicrnn.formats.messages import DEVICE_NAME, PORT, PROGRAM, SYSEX, TRACK_NAME, meta_type
 from musicrnn.harmony.arranging import free_channels
+from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Event, Recording, Track
 
 _INSTRUMENT_NAME, _CHANNEL_PREFIX = 0x04, 0x20
@@ -32,15 +33,13 @@ def find_lines(recording: Recording, numbers: str) -> list[Line]:
 def same_line(line: Line, recording: Recording) -> Line:
     """Return what a track has become after an edit, which may have changed its number."""
     notes = {note[:3] for note in line.notes}
-    return max(
-        gather(recording),
-        key=lambda other: (
-            other.part.name == line.part.name,
-            notes <= {note[:3] for note in other.notes},
-            other.channels == line.channels,
-            other.number == line.number,
-        ),
-    )
+
+    def likeness(other: Line) -> tuple[int, bool]:
+        has_notes = notes <= {note[:3] for note in other.notes}
+        signs = has_notes, other.part.name == line.part.name, other.channels == line.channels
+        return sum(signs), other.number == line.number
+
+    return max(gather(recording), key=likeness)
 
 
 def silenced(heard: Recording, recording: Recording, lines: Iterable[Line]) -> Recording:
@@ -99,7 +98,9 @@ def with_instrument(recording: Recording, line: Line, program: int) -> Recording
     notes = (
         replace(n, program=program) if n.channel in channels else n for n in tracks[number].notes
     )
-    tracks[number] = replace(tracks[number], notes=tuple(notes))
+    is_named_for_it = line.part.name == INSTRUMENTS[line.part.program]
+    name = INSTRUMENTS[program] if is_named_for_it else tracks[number].name
+    tracks[number] = replace(tracks[number], name=name, notes=tuple(notes))
     return replace(recording, tracks=tuple(tracks))
 
 

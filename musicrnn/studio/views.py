@@ -15,6 +15,7 @@ from musicrnn.analysis.parts.lines import Line
 from musicrnn.analysis.parts.players import gather
 from musicrnn.analysis.selection import file_bar_lines
 from musicrnn.formats.marks import marked_key
+from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import STEPS_PER_QUARTER, Meter, Piece, Recording
 from musicrnn.rendering.audio.stream import encode, stem_blocks
 from musicrnn.rendering.music import Written, as_written, printable
@@ -45,7 +46,7 @@ def tracks_view(recording: Recording, written: Written) -> list[dict[str, Any]]:
     seen: Counter[str] = Counter()
     tracks = []
     for line in gather(recording):
-        name = line.part.name or str(line.channels)
+        name = f"{line.name * (line.name not in INSTRUMENTS)} {line.channels}"
         seen[name] += 1
         tracks.append({
             "number": line.number, "name": printable(line.name), "program": line.part.program,

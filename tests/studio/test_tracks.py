@@ -68,6 +68,14 @@ def test_rhythm_section_of_a_melody_style_can_be_redone_below_the_melodys_range(
     assert min(note.pitch for note in after["Bass"]) < 60
 
 
+def test_range_of_a_removed_melody_does_not_pass_to_the_next_track(client):
+    compose(client, accompany="band", range="C6:C7")
+    for _ in ("Melody", "Chords"):
+        edit(client, "remove", track=1)
+    bass = played(client, edit(client, "rework", only="1", bars="1-4", seed=1))["Bass"]
+    assert max(note.pitch for note in bass) < 84
+
+
 def test_chosen_melody_is_what_changes_even_after_its_number_has(client, tmp_path):
     take = opened(client, trio())
     assert [track["melody"] for track in listed(client, take)] == [True, False, False]
@@ -96,6 +104,15 @@ def test_instrument_changes_for_one_track_even_on_a_shared_channel(client, keys_
     assert after["Melody"] == before["Melody"] and after["Bass"] == before["Bass"]
     assert after["Keys"] == tuple(replace(n, program=46, channel=1) for n in before["Keys"])
     assert b"\xb1\x07\x5a" in midi(client, take)
+
+
+def test_track_named_for_its_instrument_is_renamed_and_stays_the_melody(client):
+    name = "Acoustic Grand Piano"
+    opened(client, Recording(tuple(replace(track, name=name) for track in trio().tracks)))
+    edit(client, "melody", track=2)
+    tracks = listed(client, edit(client, "instrument", track=2, instrument="flute"))
+    assert [track["name"] for track in tracks] == [name, "Flute", name]
+    assert [track["melody"] for track in tracks] == [False, True, False]
 
 
 def test_new_program_stays_after_the_reset_and_the_bank_select(client):

@@ -19,9 +19,10 @@ function sketch(notes) {
   const pitches = notes.map((note) => note[2]);
   const [high, low] = [Math.max(...pitches), Math.min(...pitches)];
   const [end, rows] = [Math.max(1, ...notes.map((note) => note[1])), Math.max(high - low + 2, 14)];
+  const start = notes[0]?.[0] ?? 0; // a band's melody may come in late
   return shape(
     "svg",
-    { viewBox: `0 0 ${end} ${rows}`, preserveAspectRatio: "none", "aria-hidden": true },
+    { viewBox: `${start} 0 ${end - start} ${rows}`, preserveAspectRatio: "none", "aria-hidden": true },
     ...notes.map(([on, off, pitch]) => shape("rect", { x: on, y: high - pitch, width: 0.9 * (off - on), height: 1.4 })),
   );
 }
