@@ -23,7 +23,7 @@ function change(button, job, playing) {
     }
   };
   const inTurn = () => (queue = queue.then(run, run));
-  return attempt(button, $("edit-notices"), inTurn, (text) => optionsInWords(text));
+  return attempt(button, $("edit-notices"), inTurn, (text) => optionsInWords(text, { only: "Tracks", model: "the style" }));
 }
 
 /** `tracks` gives fields their lanes, which are numbered when the edit's turn comes. */
