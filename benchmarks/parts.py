@@ -24,9 +24,11 @@ from musicrnn.piece import Piece
 BARS = 32
 BIASES = (
     "part_temperature",
+    "melody_temperature",
     "chord_temperature",
     "clash",
     "buried",
+    "damps",
     "lacking_plan_odds",
     "melody_lift",
 )
@@ -34,7 +36,7 @@ NAMES = "clashing", "off key", "melody", "on top", "loudest", "moving", "repeate
 
 
 def describe(piece: Piece) -> list[float]:
-    """Return the NAMES: shares of the time, notes, bars, its notes, pieces, bars, bars and snare strokes."""
+    """Return NAMES, as shares of the time, notes, bars, notes, pieces, bars, bars and strokes."""
     end = piece.bar_lines[min(BARS, len(piece.measures))]
     piece = replace(piece, notes=tuple(n for n in piece.notes if n.end_steps <= end), chords=())
     pitched = [note for note in piece.notes if not piece.parts[note.part].is_drum]

@@ -31,11 +31,13 @@ class Biases:
     accent_share: float = _bias(1)  # of the stress that each place in the bar is given
     # The planned encoding.
     part_temperature: float = _bias(0.7, 1)
+    melody_temperature: float = _bias(0.85, 1)
     chord_temperature: float = _bias(0.8, 1)
     clash: float = _bias(-1.0)  # outside the chord, and a semitone from another part's note
     buried: float = _bias(-3.0)  # a melody's note, if not above the others on the same instrument
-    lacking_plan_odds: float = _bias(0.1, 1)  # of keeping a plan with no tune, or no beat...
-    melody_lift: int = _bias(14)  # in velocity, over the accompanying parts
+    damps: bool = _bias(True, False)  # ringing notes, at a semitone or at a chord that lacks them
+    lacking_plan_odds: float = _bias(0.25, 1)  # of keeping a plan with no tune, or no beat...
+    melody_lift: int = _bias(14)  # in velocity over the other parts; it is put above chords too
     # The choice among takes.
     takes: int = _bias(4, 1)
     edit_takes: int = _bias(24, 1)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from musicrnn.analysis.style.bars import Bar, Onset
+from musicrnn.analysis.style.plan import Role
 from musicrnn.composing.constraints import Rule
 from musicrnn.composing.planned.limits import Limits
 from musicrnn.composing.planned.predictor import Predictor
@@ -37,7 +38,8 @@ class BarWriter:
     ) -> None:
         self.limits, self.rows, self.predictor, self.rules = limits, rows, predictor, rules
         self.tracker, self.shift = PartTracker(limits.scene, limits.part), limits.scene.shift
-        self.temperature = limits.task.controls.biases.part_temperature
+        biases, is_melody = limits.task.controls.biases, limits.plan.role == Role.MELODY
+        self.temperature = biases.melody_temperature if is_melody else biases.part_temperature
         self.since = -1  # the step of the last onset
 
     def skip(self, bar: Bar) -> None:

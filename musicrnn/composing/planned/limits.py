@@ -104,6 +104,7 @@ class Limits:
         """Return the new notes, each ended before what it would sound wrongly with."""
         result: list[Note] = []
         struck: dict[int, int] = {}  # the next onset of each pitch
+        classes: dict[int, int] = {}  # and of each pitch class
         following = later = self.scene.bars.lines[-1]
         for note in reversed(notes):
             step = note.onset_steps
@@ -115,15 +116,19 @@ class Limits:
                 ends += [note.end_steps] * (not is_held)
                 if span.keep != "rhythm":
                     ends += [following] * (self.plan.polyphony == 1 or span.keep == "pitches")
-                    ends.append(self._leaves_chords(note))
+                    # A note that rings on under later ones is damped, as by a change of pedal.
+                    is_damped = self.task.controls.biases.damps and note.end_steps > following
+                    ends.append(self._leaves_chords(note, is_damped=is_damped))
+                    near = (classes.get((note.pitch + up) % 12, span.end) for up in (-1, 1))
+                    ends += (onset for onset in near if is_damped and onset > step)
                 result.append(replace(note, length_steps=min(ends) - step))
-            struck[note.pitch] = step
+            struck[note.pitch] = classes[note.pitch % 12] = step
         return result[::-1]
 
-    def _leaves_chords(self, note: Note) -> int:
-        """Return where a note meets the last chord, or one of the user's that it is not in."""
+    def _leaves_chords(self, note: Note, *, is_damped: bool) -> int:
+        """Return where a note meets the last chord, or another that it may not ring into."""
         scene, step, end = self.scene, note.onset_steps, self.scene.bars.lines[-1]
-        while self.task.controls.chords and step < note.end_steps:
+        while (is_damped or self.task.controls.chords) and step < note.end_steps:
             step += int(scene.to_chord[step])
             if step >= end or not scene.tones[step] >> (note.pitch + scene.shift) % 12 & 1:
                 end = step

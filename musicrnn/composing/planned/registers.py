@@ -12,7 +12,7 @@ from musicrnn.composing.task import Task
 from musicrnn.parsing.instruments import instrument_range
 
 _LEEWAY, _LEAST_REACH = 2, 7  # semitones beyond a part's own range, and each way from its middle
-_MOST_REACH = 19
+_MOST_REACH = 24
 _CLEARANCE, _HIGHEST_MELODY = 5, 77  # as mean pitches, on an instrument that plays every part
 _VELOCITIES = 56, 96  # of an accompanying part; a file's own go with volumes that were not kept
 
@@ -33,11 +33,15 @@ def fit_registers(task: Task, parts: Sequence[PartPlan]) -> list[PartPlan]:
     if melody is None or len(pitched) == 1:
         return plans
     lower, lift = [i for i in pitched if i in new and i != melody], controls.biases.melody_lift
-    if len({plans[i].program for i in pitched}) == 1:  # then a melody is heard only on top
-        if melody in new and not controls.range:
-            plans[melody] = _over(
-                plans[melody], max(plans[i].register for i in pitched if i != melody)
-            )
+    is_one_sound = len({plans[i].program for i in pitched}) == 1
+    under = [
+        plans[i].register
+        for i in pitched
+        if i != melody and (is_one_sound or plans[i].role == Role.CHORDS)
+    ]
+    if under and melody in new and not controls.range and controls.biases.melody_lift:
+        plans[melody] = _over(plans[melody], max(under))
+    if is_one_sound:  # then a melody is heard only on top
         for i in (i for i in lower if not (controls.range and i == task.lead)):
             plans[i] = _under(plans[i], plans[melody].register)
     if lift and melody in new:

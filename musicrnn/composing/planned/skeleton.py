@@ -10,8 +10,9 @@ import numpy as np
 from musicrnn.analysis.style.plan import BarPlan, PartPlan, Plan, Relation, Role, first_hearings
 from musicrnn.analysis.style.plan_reading import PHRASE_BARS
 from musicrnn.nn.parameters import Array
-from musicrnn.parsing.instruments import NOISES
+from musicrnn.parsing.instruments import NOISES, PIANOS
 
+_CHORDAL_THICKNESS = 17
 # For each of our bars, in order: the lap round the other plan, and the bar of it that is borrowed.
 Borrowing = Mapping[int, tuple[int, int]]
 
@@ -26,6 +27,18 @@ def laps(bars: Sequence[int], start: int, length: int) -> Borrowing:
 def playing(parts: Sequence[PartPlan]) -> Array:
     """Return (parts, bars): whether each part starts a note in each bar."""
     return np.array([[bar.relation != Relation.SILENT for bar in part.bars] for part in parts])
+
+
+def _bars_played(part: PartPlan) -> int:
+    return sum(bar.onsets > 0 for bar in part.bars)
+
+
+def carries_tune(part: PartPlan) -> bool:
+    """Say whether a part is a line that is high enough, with several bars of its own."""
+    fresh = [bar for bar in part.bars if bar.pitches > 1 and bar.relation != Relation.SAME]
+    is_line = part.thickness < _CHORDAL_THICKNESS or part.program in PIANOS
+    is_free = part.role == Role.MELODY or (part.role == Role.COUNTER and part.register >= 60)
+    return is_line and is_free and len(fresh) >= min(3, len(part.bars) / 4)
 
 
 def fullest_start(parts: Sequence[PartPlan], bars: int, *, is_own: bool = False) -> int:
@@ -79,6 +92,7 @@ def borrowed_lags(lags: Sequence[int], borrowing: Borrowing) -> dict[int, int]:
 
 def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[int]]:
     """Cut a plan to so many bars at most. Return it with the parts that play there, and stay."""
+    may_swap = start is None
     start = fullest_start(plan.parts, bars) if start is None else start
     start += int(playing(plan.parts)[:, start:].any(axis=0).argmax())
     borrowing = laps(range(min(bars, len(plan.chord_lags) - start)), start, len(plan.chord_lags))
@@ -86,11 +100,18 @@ def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[
     is_noise = [part.program in NOISES and part.role != Role.DRUMS for part in plan.parts]
     plays = [any(bar.onsets for bar in own) for own in entries]
     kept = [i for i in range(len(entries)) if not i or (plays[i] and not is_noise[i])]
+    parts = [replace(part, bars=own) for part, own in zip(plan.parts, entries, strict=True)]
+    lead = max(kept, key=lambda i: carries_tune(parts[i]) * _bars_played(parts[i]) * (1 + (not i)))
+    if lead and may_swap:  # the file's melody is no tune here, so a line that is takes its place
+        kept = [lead, *(i for i in kept if i != lead and plays[i])]
+        role = Role.CHORDS if parts[0].thickness >= _CHORDAL_THICKNESS else Role.COUNTER
+        parts[0] = replace(parts[0], role=role if parts[0].role == Role.MELODY else parts[0].role)
+        parts[lead] = replace(parts[lead], role=Role.MELODY)
     numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
 
     def renumbered(i: int) -> PartPlan:
         own = (bar._replace(partner=numbers.get(bar.partner, 0)) for bar in entries[i])
-        return replace(plan.parts[i], bars=tuple(own))
+        return replace(parts[i], bars=tuple(own))
 
     end, lags = start + len(borrowing), borrowed_lags(plan.chord_lags, borrowing).values()
     changes, checks = plan.changes[2 * start : 2 * end], plan.chord_checks[start:end]

@@ -13,7 +13,7 @@ from musicrnn.analysis.style.plan_reading import PHRASE_BARS, read_plan
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.planned.entries import has_beat
-from musicrnn.composing.planned.skeleton import playing, window
+from musicrnn.composing.planned.skeleton import carries_tune, playing, window
 from musicrnn.errors import OptionError
 from musicrnn.model import BAND, Model
 from musicrnn.parsing.instruments import PIANOS
@@ -49,18 +49,13 @@ def draw_suitable(
 
 def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
     """Say whether a plan lacks a tune, moving harmony, a steady accompaniment and a beat."""
-    lead, bars, plays = plan.parts[0], len(plan.chord_lags), playing(plan.parts)
-    fresh = [bar for bar in lead.bars if bar.onsets and bar.relation != Relation.SAME]
-    is_tune = plays[0].mean() >= 0.6 and sum(bar.pitches > 1 for bar in fresh) >= min(4, bars / 4)
-    steady = [part for part, own in zip(plan.parts, plays, strict=True) if own.mean() > 0.5]
-    top = max((part.register for part in steady if part.role != Role.DRUMS), default=0)
-    is_clear = lead.register >= max(top - 4, 55) and (lead.thickness < 16 or lead.program in PIANOS)
+    bars, lines = len(plan.chord_lags), [part for part in plan.parts if carries_tune(part)]
     moves = sum(change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes)
     return (
-        not (is_tune and is_clear) or lead.program in _SOUND_EFFECTS,
-        moves < bars / 3,
+        not lines or playing(lines).any(axis=0).mean() < 0.6,
+        moves < bars / 5,
         len(plan.parts) > 1 and not any(map(_keeps_a_figure, plan.parts[1:])),
-        has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.6 * bars,
+        has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.5 * bars,
     )
 
 
