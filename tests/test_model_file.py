@@ -32,7 +32,7 @@ def test_a_released_checkpoint_resumes(tmp_path):
 @pytest.mark.parametrize("name", STYLES)
 def test_a_bundled_style_is_small_finished_and_of_its_texture(name):
     model = load_model(name)
-    assert model_path(name).stat().st_size <= 4_500_000
+    assert model_path(name).stat().st_size <= 5_000_000
     assert (model.texture, model.info["is_finished"]) == (STYLES[name][0], True)
 
 

@@ -43,6 +43,10 @@ class Task:
         after = bisect_right(spans, step, key=lambda span: span.start)
         return spans[after - 1] if after and step < spans[after - 1].end else None
 
+    def is_held_to_chords(self, part: int) -> bool:
+        """Say whether a part must obey the chords: they are the user's, or those of their music."""
+        return bool(self.controls.chords) or (part in self.donors and not self.is_new_piece)
+
     def is_supplied(self, part: int, step: int) -> bool:
         """Say whether a note there is the user's own, or a repeat of one."""
         return not self.span_at(part, origin(self.spans.get(part, ()), step))

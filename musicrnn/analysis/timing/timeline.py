@@ -40,12 +40,18 @@ def without_repeats(changes: Iterable[tuple[int, _Value]]) -> list[tuple[int, _V
     return [next(run) for _, run in itertools.groupby(changes, lambda pair: pair[1])]
 
 
+def _stated_step(recording: Recording, grid: Grid, tick: int) -> int:
+    """Where the beat is off the file's own, a meter on the file's beat moves along with it."""
+    own = tick * STEPS_PER_QUARTER / recording.ticks_per_quarter
+    return round((own if own % (STEPS_PER_QUARTER // 2) == 0 else grid.step_at(tick)) / 3) * 3
+
+
 def lay_bars(recording: Recording, grid: Grid, notes: Sequence[Note], *, is_band: bool) -> Bars:
     """Lay bars over notes that are on the grid, weighing what the file says by how it was made."""
     if not grid.follows_file:
         stated = recording.meters[0][1] if recording.meters else None
         return find_bars(notes, (), trusted=False, likely_meter=stated)
-    steps = {round(grid.step_at(t) / 3) * 3 if t else 0: meter for t, meter in recording.meters}
+    steps = {_stated_step(recording, grid, tick): meter for tick, meter in recording.meters}
     meters = list(steps.items())
     if recording.keep_bars:
         return stated_bars(notes, meters)

@@ -21,7 +21,7 @@ from musicrnn.nn.parameters import Array
 from musicrnn.parsing.theory import scale_degrees
 from musicrnn.piece import MODES, Chord
 
-_DRAWS = 12
+_DRAWS, _WARMING = 12, 1.25
 _LONGEST_COPY = 12  # chords in a row, which is the shortest run that fingerprints know
 # The chords from which a piece comes home, over a major tonic and over a minor one.
 _CADENCES = (
@@ -44,8 +44,9 @@ def settle_chords(planner: Planner, scene: Scene, predictor: Predictor) -> Chord
     is_minor = 3 in MODES[task.piece.key.mode]
     if planner.closing is not None and planner.closing >= end:
         given[2 * planner.closing : 2 * planner.closing + 2] = [12 * is_minor] * 2
-    for _ in range(_DRAWS):
-        numbers = _draw(planner, scene, given, predictor)
+    for draws in range(_DRAWS):  # ever warmer, for a network that knows its chords by heart
+        temperature = task.controls.biases.chord_temperature * _WARMING**draws
+        numbers = _draw(planner, scene, given, predictor, temperature)
         if _is_new(numbers, scene.plan, halves, predictor):
             break
     chords = [numbered_chord(number, scene.shift) for number in numbers]
@@ -73,7 +74,11 @@ def _known_chords(planner: Planner) -> Chords:
 
 
 def _draw(
-    planner: Planner, scene: Scene, given: Sequence[int | None], predictor: Predictor
+    planner: Planner,
+    scene: Scene,
+    given: Sequence[int | None],
+    predictor: Predictor,
+    temperature: float,
 ) -> list[int]:
     task, mode = planner.task, planner.task.piece.key.mode
     scale, is_minor = set(scale_degrees(task.controls.scale_kept, mode)), 3 in MODES[mode]
@@ -103,9 +108,7 @@ def _draw(
         mask[CHORD:] = True
         for limit in limits:  # each gives way if those before it leave it no chord
             mask[CHORD:] &= limit if (mask[CHORD:] & limit).any() else True
-        token = predictor.draw(
-            chord_row(tracker)[None], mask, task.controls.biases.chord_temperature
-        )
+        token = predictor.draw(chord_row(tracker)[None], mask, temperature)
         tracker.advance(token - CHORD)
     return tracker.chords
 

@@ -34,6 +34,7 @@ class Limits:
         self.last_bar = (
             range(*scene.bars.lines[closing : closing + 2]) if closing is not None else ()
         )
+        self.is_held = task.is_held_to_chords(part)
         self.others = Others(scene, scene.parts.keys() - {part})
         self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
         programs = {part.program for part in scene.plan.parts if part.role != Role.DRUMS}
@@ -66,7 +67,7 @@ class Limits:
         is not the melody's. The part's last onset was at `since`.
         """
         scene, role, is_closing = self.scene, self.plan.role, self.is_closing(step)
-        if role == Role.DRUMS or not (self.task.controls.chords or is_closing):
+        if role == Role.DRUMS or not (self.is_held or is_closing):
             return self.playable, None
         chord = scene.chords[scene.chord_of[step]]
         is_first = is_closing or since < 0 or scene.chord_of[since] != scene.chord_of[step]
@@ -96,7 +97,7 @@ class Limits:
     def required(self, bar: int) -> list[int]:
         """Return the steps of a bar at which the part must have an onset, if it is free there."""
         line, end = self.scene.bars.lines[bar : bar + 2]
-        if self.plan.role == Role.BASS and self.task.controls.chords:
+        if self.plan.role == Role.BASS and self.is_held:
             return [onset for onset, _ in self.scene.piece.chords if line <= onset < end]
         return []
 
@@ -111,9 +112,9 @@ class Limits:
             following, later = (later if step < later else following), step
             if span := self.task.span_at(self.part, step):
                 ends = [span.end, struck.get(note.pitch, span.end)]
-                is_held = self.is_closing(step) and self.plan.role != Role.DRUMS
-                ends += [int(self.scene.bar_ends[step])] * (is_held or is_new_meter)
-                ends += [note.end_steps] * (not is_held)
+                is_last = self.is_closing(step) and self.plan.role != Role.DRUMS
+                ends += [int(self.scene.bar_ends[step])] * (is_last or is_new_meter)
+                ends += [note.end_steps] * (not is_last)
                 if span.keep != "rhythm":
                     ends += [following] * (self.plan.polyphony == 1 or span.keep == "pitches")
                     # A note that rings on under later ones is damped, as by a change of pedal.
@@ -128,7 +129,7 @@ class Limits:
     def _leaves_chords(self, note: Note, *, is_damped: bool) -> int:
         """Return where a note meets the last chord, or another that it may not ring into."""
         scene, step, end = self.scene, note.onset_steps, self.scene.bars.lines[-1]
-        while (is_damped or self.task.controls.chords) and step < note.end_steps:
+        while (is_damped or self.is_held) and step < note.end_steps:
             step += int(scene.to_chord[step])
             if step >= end or not scene.tones[step] >> (note.pitch + scene.shift) % 12 & 1:
                 end = step

@@ -53,21 +53,21 @@ class PartWriter:
         best = None
         for _ in range(_ATTEMPTS):
             try:
-                best = self._take(downbeat)
+                best = self._take(downbeat, departs=best is not None)
             except DeadEnd:
                 continue
             if not any(self.old) or list(map(struck, best)) != list(map(struck, self.old)):
                 break
         return best
 
-    def _take(self, downbeat: int | None) -> list[Bar]:
+    def _take(self, downbeat: int | None, *, departs: bool) -> list[Bar]:
         task, fingerprints = self.task, self.predictor.model.corpus.fingerprints
         is_melody = self.plan.role == Role.MELODY or not self.part
         self.originality = Originality(fingerprints, task.controls.max_copy, is_melody=is_melody)
         rules: list[Rule] = [] if self.is_drum else [self.originality]
-        if rules and self.part == task.lead:
-            rules += [Departure(task, self.part)] * (is_melody or task.is_variation)
-            rules += [FreePitches(task)] * (not self.part)
+        departs |= self.part == task.lead and (is_melody or task.is_variation)
+        if rules:
+            rules += [Departure(task, self.part)] * departs + [FreePitches(task)] * (not self.part)
         self.predictor.restart(task.states.get(self.part))
         self.rows.clear()
         writer = BarWriter(self.limits, self.rows, self.predictor, rules)
@@ -119,7 +119,7 @@ class PartWriter:
         for bar in sorted(earlier, key=has_other_chords):
             figure, is_moved = self.bars[bar], has_other_chords(bar)
             strays, clashes = self._faults(figure, number) - self._faults(figure, bar)
-            fits = not is_moved or (strays <= _LEEWAY and not self.task.controls.chords)
+            fits = not is_moved or (strays <= _LEEWAY and not self.limits.is_held)
             is_playable = all(self.limits.playable[list(o.pitches)].all() for o in figure)
             if fits and is_playable and (self.task.is_new_piece or clashes <= _LEEWAY):
                 yield figure

@@ -99,7 +99,7 @@ class Planner:
                 donor, program=plan.program, register=own.register, velocity=own.velocity,
                 low=donor.low + up, high=donor.high + up,
             )  # fmt: skip
-        if task.controls.chords or (donor and not task.is_new_piece):
+        if task.is_held_to_chords(index):
             off_chord = min(plan.off_chord, _MOST_STRAYS[Role(plan.role)])
             plan = replace(plan, off_chord=off_chord, off_key=0)
             for bar, entry in new.items():

@@ -90,6 +90,14 @@ def borrowed_lags(lags: Sequence[int], borrowing: Borrowing) -> dict[int, int]:
     return ours
 
 
+def _riff_lag(parts: Sequence[PartPlan], bar: int) -> int:
+    """If most of a bar's notes are repeats, return how far back: new chords would spoil them."""
+    entries = [part.bars[bar] for part in parts if part.role != Role.DRUMS]
+    repeats = [entry for entry in entries if entry.relation == Relation.SAME]
+    is_most = 2 * sum(entry.notes for entry in repeats) > sum(entry.notes for entry in entries)
+    return max(repeats, key=lambda entry: entry.notes).lag if is_most else 0
+
+
 def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[int]]:
     """Cut a plan to so many bars at most. Return it with the parts that play there, and stay."""
     may_swap = start is None
@@ -113,6 +121,7 @@ def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[
         own = (bar._replace(partner=numbers.get(bar.partner, 0)) for bar in entries[i])
         return replace(parts[i], bars=tuple(own))
 
-    end, lags = start + len(borrowing), borrowed_lags(plan.chord_lags, borrowing).values()
+    end, tied = start + len(borrowing), borrowed_lags(plan.chord_lags, borrowing)
+    lags = (lag or _riff_lag(parts, bar) for bar, lag in tied.items())
     changes, checks = plan.changes[2 * start : 2 * end], plan.chord_checks[start:end]
     return Plan(tuple(map(renumbered, kept)), changes, tuple(lags), checks, plan.off_key), kept

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
+from musicrnn.analysis.style.plan import Role
 from musicrnn.composing.constraints import has_form
 from musicrnn.composing.planned.chords import settle_chords
 from musicrnn.composing.planned.limits import Limits
@@ -51,7 +53,7 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
         states[part] = predictor.state
         own = bars.notes(scene.moved(part, written, -1), part)
         notes += _with_repeats(task, part, limits.trimmed(own, is_new_meter=is_new_meter))
-    filled = replace(task.filled(notes), chords=piece.chords)
+    filled = replace(task.filled(_with_melody_lifted(task, scene, notes)), chords=piece.chords)
     if not has_form(task, filled):
         return None
     task.states.update(states)
@@ -62,6 +64,22 @@ def _opener(task: Task, scene: Scene, chosen: Sequence[int]) -> int | None:
     """Return the part that is to sound on the downbeat: the first one that plays there."""
     bar = scene.bars.at(task.downbeat or 0)
     return next((part for part in chosen if scene.plan.parts[part].bars[bar].onsets), None)
+
+
+def _with_melody_lifted(task: Task, scene: Scene, notes: Sequence[Note]) -> Iterator[Note]:
+    """Each part draws its own dynamics, so raise a new melody in bars where another is as loud."""
+    roles, velocities = [part.role for part in scene.plan.parts], defaultdict(list)
+    for note in notes:
+        velocities[scene.bars.at(note.onset_steps), note.part].append(note.velocity)
+    others = [part for part, role in enumerate(roles) if role not in (Role.MELODY, Role.DRUMS)]
+    lift = task.controls.biases.melody_lift // 2
+    for note in notes:
+        if lift and roles[note.part] == Role.MELODY:
+            bar = scene.bars.at(note.onset_steps)
+            loudest = max((fmean(velocities[bar, part] or [0]) for part in others), default=0)
+            short = max(round(loudest + lift - fmean(velocities[bar, note.part])), 0)
+            note = replace(note, velocity=min(note.velocity + short, 127))
+        yield note
 
 
 def _with_repeats(task: Task, part: int, new: Sequence[Note]) -> list[Note]:
