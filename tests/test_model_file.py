@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,31 +10,48 @@ import safetensors.numpy
 from musicrnn import MusicError, compose, evaluate, load_model, train
 from musicrnn.model import STYLES, model_path
 
-FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
-EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / "fixtures" / f"format-{n}" for n in (1, 2))
+MUSIC = {FORMAT_1: FORMAT_1 / "tunes", FORMAT_2: FORMAT_2 / "songs"}
 
 
-@pytest.mark.parametrize("name", ["melody", "full"])
-def test_a_released_model_opens_and_predicts_as_it_did(name):
-    model = load_model(FORMAT_1 / f"{name}.safetensors")
-    result = evaluate(FORMAT_1 / "tunes", model=model)
-    assert [result.bits_per_note, result.markov_bits_per_note] == pytest.approx(
-        EXPECTED[name], 1e-4
-    )
-    assert compose(model, bars=2, seed=0).bars == 2
+def expected(folder, name):
+    return json.loads((folder / "expected.json").read_text())[name]
 
 
-def test_a_released_checkpoint_resumes(tmp_path):
-    shutil.copy(FORMAT_1 / "melody.checkpoint.safetensors", tmp_path)
-    model = train(FORMAT_1 / "tunes", output=tmp_path / "melody.safetensors", resume=True)
-    assert model.info["bits_per_note"] == pytest.approx(EXPECTED["resumed"], 1e-2)
+@pytest.mark.parametrize(
+    ("folder", "name"), [(FORMAT_1, "melody"), (FORMAT_1, "full"), (FORMAT_2, "planned")]
+)
+def test_a_released_model_opens_and_predicts_as_it_did(folder, name, tmp_path):
+    load_model(folder / f"{name}.safetensors").save(tmp_path / "again")
+    for model in folder / f"{name}.safetensors", tmp_path / "again":
+        result = evaluate(MUSIC[folder], model=model)
+        scores = [result.bits_per_note, result.markov_bits_per_note]
+        assert scores == pytest.approx(expected(folder, name), 1e-4)
+        assert compose(model, bars=2, seed=0).bars == 2
 
 
-@pytest.mark.parametrize("name", STYLES)
+@pytest.mark.parametrize(("folder", "name"), [(FORMAT_1, "melody"), (FORMAT_2, "planned")])
+def test_a_released_checkpoint_resumes(folder, name, tmp_path):
+    shutil.copy(folder / f"{name}.checkpoint.safetensors", tmp_path)
+    model = train(MUSIC[folder], output=tmp_path / f"{name}.safetensors", resume=True)
+    assert model.info["bits_per_note"] == pytest.approx(expected(folder, "resumed"), 1e-2)
+
+
+def test_a_network_takes_only_the_inputs_that_its_file_lists(tmp_path):
+    model = load_model(FORMAT_2 / "planned.safetensors")
+    layout = model.encoding.layout(("previous", "chord"))
+    replace(model, layout=layout, network=layout.network(model.network.size)).save(tmp_path / "m")
+    again = load_model(tmp_path / "m")
+    assert again.layout.inputs == ("previous", "chord")
+    assert len(again.network.parameters.weights["embedding"]) == model.encoding.tokens + 1
+    assert compose(again, bars=2, seed=0).bars == 2
+
+
+@pytest.mark.parametrize("name", [*STYLES, "base"])
 def test_a_bundled_style_is_small_finished_and_of_its_texture(name):
     model = load_model(name)
     assert model_path(name).stat().st_size <= 5_000_000
-    assert (model.texture, model.info["is_finished"]) == (STYLES[name][0], True)
+    assert (model.texture, model.info["is_finished"]) == (STYLES.get(name, ["full"])[0], True)
 
 
 def with_header(header):
