@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import musicrnn
-from musicrnn.analysis.style.plan import SNARES, Change, Relation, Role
+from musicrnn.analysis.style.plan import KICKS, SNARES, Change, Relation, Role
 from musicrnn.analysis.style.plan_reading import read_plan
 from musicrnn.composing.biases import Biases
 from musicrnn.composing.compose import compose_piece
@@ -29,14 +29,25 @@ BIASES = (
     "clash",
     "buried",
     "damps",
+    "lone_kick",
     "lacking_plan_odds",
     "melody_lift",
 )
-NAMES = "clashing", "off key", "melody", "on top", "loudest", "moving", "repeated", "backbeat"
+NAMES = (
+    "clashing",
+    "off key",
+    "melody",
+    "on top",
+    "loudest",
+    "moving",
+    "repeated",
+    "backbeat",
+    "on bass",
+)
 
 
 def describe(piece: Piece) -> list[float]:
-    """Return NAMES, as shares of the time, notes, bars, notes, pieces, bars, bars and strokes."""
+    """Return NAMES, each as a share of the time, or of the notes, bars or strokes in question."""
     end = piece.bar_lines[min(BARS, len(piece.measures))]
     piece = replace(piece, notes=tuple(n for n in piece.notes if n.end_steps <= end), chords=())
     pitched = [note for note in piece.notes if not piece.parts[note.part].is_drum]
@@ -50,6 +61,8 @@ def describe(piece: Piece) -> list[float]:
     snares = [
         n.onset_steps for n in piece.notes if piece.parts[n.part].is_drum and n.pitch in SNARES
     ]
+    kicks = {n.onset_steps for n in piece.notes if piece.parts[n.part].is_drum and n.pitch in KICKS}
+    bass = {note.onset_steps for note in pitched if plan.parts[note.part].role == Role.BASS}
     played = [bar for part in plan.parts for bar in part.bars if bar.onsets]
     others = [part.velocity for part in plan.parts[1:] if part.density and part.role != Role.DRUMS]
     return [
@@ -61,6 +74,7 @@ def describe(piece: Piece) -> list[float]:
         2 * np.mean([change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes]),
         np.mean([bar.relation == Relation.SAME for bar in played]),
         np.mean(np.array(snares) % 48 == 24) if snares and str(piece.meter) == "4/4" else np.nan,
+        len(kicks & bass) / len(kicks) if kicks and bass else np.nan,
     ]
 
 

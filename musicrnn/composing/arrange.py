@@ -30,7 +30,7 @@ from musicrnn.piece import Part, Piece, Recording
 ROLES = {name: Role[name.upper()] for name in ("melody", "counter", "chords", "bass", "drums")}
 RHYTHM_SECTION = Role.CHORDS, Role.BASS, Role.DRUMS
 _OTHER_NAMES = {"drum": "drums", "chord": "chords", "countermelody": "counter", "lead": "melody"}
-_CHORDAL_THICKNESS = 24  # notes at an onset, in tenths, from which a file's top part is no melody
+_CHORDAL_THICKNESS = 24  # notes at an onset, in tenths, from which a part is no melody or bass
 
 
 def arrange(
@@ -67,11 +67,12 @@ def read_roles(names: str | Sequence[str]) -> list[Role]:
 
 
 def heard_roles(piece: Piece, *, has_melody: bool = True) -> dict[int, Role]:
-    """Return each part's role. The top part of a file need not be a melody."""
+    """Return each part's role. A file's top part need not be a melody, nor its lowest a bass."""
     parts = read_plan(piece).plan.parts
     roles = {index: Role(part.role) for index, part in enumerate(parts)}
-    if roles[0] == Role.MELODY and parts[0].thickness >= _CHORDAL_THICKNESS:
-        roles[0] = Role.CHORDS
+    for index, part in enumerate(parts):
+        if part.role != Role.DRUMS and part.thickness >= _CHORDAL_THICKNESS:
+            roles[index] = Role.CHORDS
     return roles | {0: Role.COUNTER} if roles[0] == Role.MELODY and not has_melody else roles
 
 

@@ -33,7 +33,8 @@ class Biases:
     part_temperature: float = _bias(0.7, 1)
     melody_temperature: float = _bias(0.85, 1)
     chord_temperature: float = _bias(0.8, 1)
-    clash: float = _bias(-1.0)  # outside the chord, and a semitone from another part's note
+    clash: float = _bias(-1.6)  # a semitone from another part's note
+    lone_kick: float = _bias(-1.5)  # where the bass starts no note
     buried: float = _bias(-3.0)  # a melody's note, if not above the others on the same instrument
     damps: bool = _bias(True, False)  # ringing notes, at a semitone or at a chord that lacks them
     lacking_plan_odds: float = _bias(0.25, 1)  # of keeping a plan with no tune, or no beat...

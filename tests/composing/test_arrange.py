@@ -41,6 +41,12 @@ def test_what_a_small_band_lacks_is_added_on_free_channels(parts, added):
     )
 
 
+def test_low_chords_are_not_taken_for_a_bass():
+    keys = only(song(0, 4), 1)
+    low = replace(keys, notes=tuple(replace(n, pitch=n.pitch - 12) for n in keys.notes))
+    assert [track.name for track in arrange(low, seed=0).tracks[1:]] == ["Melody", "Bass", "Drums"]
+
+
 def test_a_new_bass_follows_the_chords_and_repeats_with_them():
     bass = arrange(only(song(0), 1), add="bass", seed=0).tracks[-1]
     assert (

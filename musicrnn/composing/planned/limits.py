@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from musicrnn.analysis.style.plan import Role
+from musicrnn.analysis.style.plan import KICKS, Role
 from musicrnn.composing.constraints import playable
 from musicrnn.composing.task import Task
 from musicrnn.encoding.planned.scene import Others, Scene, clashing
@@ -19,6 +19,7 @@ from musicrnn.piece import Note
 _HEARD_AHEAD_STEPS = 12
 _KIT = range(35, 82)  # General MIDI's drums
 _TOKENS = np.arange(TOKENS)
+_IS_KICK = np.isin(_TOKENS, KICKS)
 
 
 @cache
@@ -37,6 +38,7 @@ class Limits:
         self.is_held = task.is_held_to_chords(part)
         self.others = Others(scene, scene.parts.keys() - {part})
         self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
+        self.has_bass = np.maximum.reduceat(self.others.bass_onsets, scene.bars.lines[:-1])
         programs = {part.program for part in scene.plan.parts if part.role != Role.DRUMS}
         self.shares_its_sound = (
             self.plan.role == Role.MELODY and len(programs) == 1 and self.plan.thickness < 12
@@ -50,13 +52,15 @@ class Limits:
         return step in self.last_bar
 
     def nats(self, step: int) -> Array | float:
-        """Return the biases: against a clash with the other parts, and a melody buried in them."""
-        biases, classes = (
-            self.task.controls.biases,
-            int(self.clashing[step]) & ~self.scene.tones[step],
-        )
-        nats = biases.clash * _members(classes) if classes and self.plan.role != Role.DRUMS else 0.0
-        if self.shares_its_sound and (top := self.others.top[step]):
+        """Return the biases: against a clash, a buried melody, and a kick without the bass."""
+        biases, others = self.task.controls.biases, self.others
+        if self.plan.role == Role.DRUMS:
+            is_alone = self.has_bass[self.scene.bar_of[step]] and not others.bass_onsets[step]
+            return biases.lone_kick * _IS_KICK if is_alone else 0.0
+        # A chord that the network was given may have a semitone of its own, as a major seventh has.
+        classes = int(self.clashing[step]) & ~(self.scene.tones[step] * self.task.is_new_piece)
+        nats = biases.clash * _members(classes) if classes else 0.0
+        if self.shares_its_sound and (top := others.top[step]):
             return nats + biases.buried * (top > _TOKENS)
         return nats
 

@@ -33,7 +33,7 @@ def fit_registers(task: Task, parts: Sequence[PartPlan]) -> list[PartPlan]:
     if melody is None or len(pitched) == 1:
         return plans
     lower, lift = [i for i in pitched if i in new and i != melody], controls.biases.melody_lift
-    is_one_sound = len({plans[i].program for i in pitched}) == 1
+    is_one_sound = len({plans[i].program for i in pitched}) == 1  # so a melody must be on top
     under = [
         plans[i].register
         for i in pitched
@@ -41,8 +41,8 @@ def fit_registers(task: Task, parts: Sequence[PartPlan]) -> list[PartPlan]:
     ]
     if under and melody in new and not controls.range and controls.biases.melody_lift:
         plans[melody] = _over(plans[melody], max(under))
-    if is_one_sound:  # then a melody is heard only on top
-        for i in (i for i in lower if not (controls.range and i == task.lead)):
+    for i in (i for i in lower if not (controls.range and i == task.lead)):
+        if is_one_sound or (melody not in new and plans[i].role == Role.CHORDS):
             plans[i] = _under(plans[i], plans[melody].register)
     if lift and melody in new:
         loudest = max(plans[i].velocity for i in pitched if i != melody)

@@ -10,7 +10,7 @@ from musicrnn.analysis.style.bars import struck
 from musicrnn.analysis.style.plan_reading import PlannedPiece, read_plan
 from musicrnn.analysis.tonality.half_bars import at_changes
 from musicrnn.encoding.features import FIRST_HEARD, TARGET, Encoded, Encoding, Example
-from musicrnn.encoding.planned import inputs
+from musicrnn.encoding.planned import inputs, step_inputs
 from musicrnn.encoding.planned.chord_tracker import ChordTracker, chord_number
 from musicrnn.encoding.planned.plan_cost import plan_nats
 from musicrnn.encoding.planned.rows import FEATURES, PartRows, allowed, chord_row, step_table
@@ -22,7 +22,9 @@ from musicrnn.piece import MAX_PITCHED_PARTS, Piece
 
 # A part hears those written before it. In the variant it hears any of the others, and has no
 # partner, so that the network can write any part given any others.
-_VARIANT = [f.name for f in inputs.PARTNER] + [f.name for f in inputs.OTHERS + inputs.AHEAD]
+_VARIANT = [f.name for f in inputs.PARTNER] + [
+    f.name for f in step_inputs.OTHERS + step_inputs.AHEAD
+]
 _VARIANT_SHARE = 0.4
 _HEARD_SHARE = 0.7
 _KEPT_BARS = 96  # of a plan, in a model file

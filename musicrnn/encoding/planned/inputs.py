@@ -1,4 +1,7 @@
-"""Every input of the planned encoding, in groups by what each is worked out from."""
+"""The inputs that come from the plan and from a part's own notes, grouped by how often they change.
+
+The rest are in `step_inputs.py` and `chord_inputs.py`.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS
-from musicrnn.analysis.style.plan import Change, Relation, Role
-from musicrnn.analysis.tonality.half_bars import PLAN_CHORDS, QUALITIES, nearest_quality
+from musicrnn.analysis.style.plan import Relation, Role
 from musicrnn.encoding.features import NOWHERE, Feature, one_hot
 from musicrnn.encoding.keys import METERS, meter_number
-from musicrnn.encoding.planned.chord_tracker import RECENT_CHORDS, ChordTracker
-from musicrnn.encoding.planned.scene import Others, Scene, clashing, class_set
+from musicrnn.encoding.planned.scene import Scene, class_set
 from musicrnn.encoding.planned.tables import (
     PITCH_CLASS,
     STEPS,
@@ -25,7 +26,6 @@ from musicrnn.encoding.planned.tables import (
 )
 from musicrnn.encoding.planned.tracker import LONGEST_RUN, RECALLED, RECENT_PITCHES, PartTracker
 from musicrnn.encoding.planned.vocabulary import (
-    CHORD,
     END,
     FIRST_FAMILY,
     LENGTH,
@@ -34,8 +34,7 @@ from musicrnn.encoding.planned.vocabulary import (
     POSITION,
     TOKENS,
 )
-from musicrnn.nn.parameters import Array
-from musicrnn.piece import MODES, Chord
+from musicrnn.piece import MODES
 
 SOURCES = 16
 _COUNTS = (*range(1, 18), 20, 24, 32)
@@ -264,125 +263,4 @@ TOKEN: list[Feature[PartTracker]] = [
 PARTNER: list[Feature[PartTracker]] = [
     one_hot("doubling", 3, lambda t: bool(t.recalls[-1].bar) * (1 + t.entry.is_doubling)),
     *_recalled(len(RECALLED) - 1, is_followed=True),
-]
-
-
-def _by_chord(value: Callable[[Chord], int], later: int = 0) -> Callable[[Scene], Array]:
-    """Give each step a value of the chord in force, or of the next."""
-
-    def by_step(scene: Scene) -> Array:
-        values = [value(chord) for chord in scene.chords[later:]]
-        return np.array([*values, 0]).take(scene.chord_of, mode="clip")
-
-    return by_step
-
-
-def _in_beat(scene: Scene) -> Array:
-    places: Array = scene.positions % scene.beat_steps % 48 + 48 * (scene.beat_steps % 9 == 0)
-    return places
-
-
-STEP: list[Feature[Scene]] = [
-    one_hot("in beat", 96, _in_beat),
-    duration("to beat", lambda s: s.to_beat),
-    duration("to bar line", lambda s: s.bar_ends - s.steps, is_input=True),
-    duration("to chord", lambda s: np.minimum(s.to_chord, STEPS - 1), is_input=True),
-    pitch("root", _by_chord(lambda c: 1 + c.root), (), range(12), [PITCH_CLASS]),
-    one_hot("quality", len(QUALITIES) + 1, _by_chord(lambda c: 1 + nearest_quality(c.quality))),
-    classes("chord", _by_chord(lambda c: class_set(c.pitch_classes))),
-    pitch(
-        "chord's bass", _by_chord(lambda c: 1 + (c.root if c.bass is None else c.bass)), (), (0,)
-    ),
-    pitch("next root", _by_chord(lambda c: 1 + c.root, 1), (), (-1, 0), [PITCH_CLASS]),
-    classes("next chord", _by_chord(lambda c: class_set(c.pitch_classes), 1)),
-]
-
-
-def _striking(o: Others) -> Array:
-    marks = o.struck, o.bass_onsets, o.melody_onsets, o.kicks, o.snares
-    flags: Array = sum((mark > 0) << i for i, mark in enumerate(marks)) + np.zeros(1, int)
-    return flags
-
-
-OTHERS: list[Feature[Others]] = [
-    one_hot("roles heard", 2 ** len(Role), lambda o: np.full(len(o.sounding), o.roles)),
-    one_hot("who strikes", 32, _striking),
-    classes("sounding", lambda o: o.sounding, is_input=True),
-    classes("struck", lambda o: o.struck),
-    classes("clashing", lambda o: clashing(o.sounding)),
-    classes("sounding in a beat", lambda o: o.ahead(24)),
-    classes("clashing in a beat", lambda o: clashing(o.ahead(24))),
-    classes("sounding in a bar", lambda o: o.ahead(96)),
-    classes("in this bar", lambda o: o.in_bar()),
-    pitch("bass", lambda o: o.bass, (), (0, 7), [PITCH_CLASS]),
-    pitch("melody", lambda o: o.melody, (0, -3, -4, -12), (0,)),
-    pitch("top", lambda o: o.top, (0,), (0,)),
-]
-
-
-def _next_onset(name: str, marks: Callable[[Others], Array], nth: int = 0) -> Feature[Others]:
-    def token(o: Others) -> Array:
-        step, scene = o.next_onset(marks(o), nth), o.scene
-        tokens = np.where(step < scene.bar_ends, POSITION + step - scene.bar_starts, END)
-        return tokens if marks(o).any() else np.full(len(step), -1)
-
-    return guess(name, token)
-
-
-def _to_onset(name: str, marks: Callable[[Others], Array]) -> Feature[Others]:
-    def steps(o: Others) -> Array:
-        gaps: Array = o.next_onset(marks(o)) - o.scene.steps + 1
-        return np.where(gaps < 97, gaps, 0)
-
-    return duration(name, steps, is_input=True)
-
-
-# These are looked up one step after the latest onset, or at the bar line before the first.
-AHEAD: list[Feature[Others]] = [
-    _next_onset("next onset", lambda o: o.struck),
-    _next_onset("second onset", lambda o: o.struck, 1),
-    _next_onset("next bass onset", lambda o: o.bass_onsets),
-    _next_onset("second bass onset", lambda o: o.bass_onsets, 1),
-    _next_onset("next melody onset", lambda o: o.melody_onsets),
-    _next_onset("next kick", lambda o: o.kicks),
-    _next_onset("next snare", lambda o: o.snares),
-    _next_onset("next change", lambda o: np.diff(o.scene.chord_of, prepend=0)),
-    _to_onset("to bass onset", lambda o: o.bass_onsets),
-    _to_onset("to kick", lambda o: o.kicks),
-]
-
-_NUMBERS = np.arange(-1, len(PLAN_CHORDS))
-
-
-def _chord(
-    name: str, value: Callable[[ChordTracker], int | None], *, is_input: bool = False
-) -> Feature[ChordTracker]:
-    """Return a feature of a chord, which points at it and, as an input, at each root from it."""
-    roots = [TOKENS + (_NUMBERS + up) % 12 for up in range(12 if is_input else 1)]
-    hints = [np.where(_NUMBERS < 0, NOWHERE, table) for table in (CHORD + _NUMBERS, *roots)]
-    inputs = [_NUMBERS + 1, np.where(_NUMBERS < 0, 12, _NUMBERS % 12)] * is_input
-
-    def number(tracker: ChordTracker) -> int:
-        chord = value(tracker)
-        return 0 if chord is None else 1 + chord
-
-    return Feature(name, len(_NUMBERS), number, inputs, hints)
-
-
-def _recent_chord(i: int) -> Feature[ChordTracker]:
-    return _chord(f"recent chord {i}", lambda c: (*c.recent[i:], None)[0], is_input=not i)
-
-
-def _earlier_chord(bars: int) -> Feature[ChordTracker]:
-    return _chord(f"chord {bars} ago", lambda c: c.ago(bars))
-
-
-CHORDS: list[Feature[ChordTracker]] = [
-    one_hot("change", 2 * len(Change) + 1, lambda c: 1 + 2 * c.changes[c.half] + c.half % 2),
-    graded("halves", (1, 2, 3, 4, 5, 8, 16), lambda c: c.halves),
-    graded("chords heard", (1, 2, 3, 4, 6, 9), lambda c: len(c.recent)),
-    _chord("following chord", lambda c: c.following, is_input=True),
-    classes("roots heard", lambda c: c.roots),
-    *map(_recent_chord, range(RECENT_CHORDS)),
-    *map(_earlier_chord, (2, 4, 8)),
 ]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from musicrnn.encoding.features import FIRST_HEARD, Feature
-from musicrnn.encoding.planned import inputs
+from musicrnn.encoding.planned import chord_inputs, inputs, step_inputs
 from musicrnn.encoding.planned.chord_tracker import ChordTracker
 from musicrnn.encoding.planned.inputs import Place
 from musicrnn.encoding.planned.scene import Others, Scene
@@ -19,8 +19,8 @@ from musicrnn.nn.parameters import Array
 _State = TypeVar("_State")
 
 FEATURES: list[Feature[Any]] = [
-    *inputs.PLACE, *inputs.BAR, *inputs.TOKEN, *inputs.PARTNER, *inputs.OTHERS, *inputs.AHEAD,
-    *inputs.STEP, *inputs.CHORDS,
+    *inputs.PLACE, *inputs.BAR, *inputs.TOKEN, *inputs.PARTNER,
+    *step_inputs.OTHERS, *step_inputs.AHEAD, *step_inputs.STEP, *chord_inputs.CHORDS,
 ]  # fmt: skip
 _COLUMNS = {feature.name: i for i, feature in enumerate(FEATURES, FIRST_HEARD + 1)}
 WIDTH = FIRST_HEARD + 1 + len(FEATURES)
@@ -32,7 +32,11 @@ def _span(group: Sequence[Feature[Any]]) -> slice:
     return slice(_COLUMNS[group[0].name], _COLUMNS[group[-1].name] + 1)
 
 
-_OTHERS, _AHEAD, _STEP = _span(inputs.OTHERS), _span(inputs.AHEAD), _span(inputs.STEP)
+_OTHERS, _AHEAD, _STEP = (
+    _span(step_inputs.OTHERS),
+    _span(step_inputs.AHEAD),
+    _span(step_inputs.STEP),
+)
 
 
 def _values(group: Iterable[Feature[_State]], state: _State) -> list[Any]:
@@ -45,7 +49,7 @@ def _by_step(group: Iterable[Feature[_State]], state: _State) -> Array:
 
 def step_table(scene: Scene) -> Array:
     """Return the features that are the same for every part."""
-    return _by_step(inputs.STEP, scene)
+    return _by_step(step_inputs.STEP, scene)
 
 
 class PartRows:
@@ -53,7 +57,10 @@ class PartRows:
 
     def __init__(self, others: Others, steps: Array) -> None:
         self.scene, self.steps = others.scene, steps
-        self.others, self.ahead = _by_step(inputs.OTHERS, others), _by_step(inputs.AHEAD, others)
+        self.others, self.ahead = (
+            _by_step(step_inputs.OTHERS, others),
+            _by_step(step_inputs.AHEAD, others),
+        )
         self.clear()
 
     def clear(self) -> None:
@@ -84,7 +91,7 @@ class PartRows:
 def chord_row(tracker: ChordTracker) -> Array:
     row = np.zeros(WIDTH, np.uint16)
     row[_span(inputs.PLACE)] = _values(inputs.PLACE, Place(tracker.scene, tracker.half // 2))
-    row[_span(inputs.CHORDS)] = _values(inputs.CHORDS, tracker)
+    row[_span(chord_inputs.CHORDS)] = _values(chord_inputs.CHORDS, tracker)
     row[_COLUMNS["previous"]] = NOTHING if tracker.is_first else CHORD + tracker.chords[-1]
     return row
 
