@@ -71,6 +71,19 @@ def added(donor: PartPlan, music: Mapping[int, object], first_bar: int) -> Entri
     return entries
 
 
+def with_bass(entries: Entries, basses: Sequence[Sequence[BarPlan]]) -> Entries:
+    """Plan no more kicks than a bass that is there has onsets, or than the two of a plain beat."""
+
+    def fitted(bar: int, entry: BarPlan) -> BarPlan:
+        onsets = max((bass[bar].onsets for bass in basses), default=0)
+        spare = max(entry.kicks - max(onsets, 2), 0) * bool(onsets)
+        return entry._replace(
+            kicks=entry.kicks - spare, notes=max(entry.notes - spare, entry.onsets)
+        )
+
+    return {bar: fitted(bar, entry) for bar, entry in entries.items()}
+
+
 def has_beat(entry: BarPlan) -> bool:
     return bool(entry.kicks and entry.snares)
 

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import KICKS, Role
 from musicrnn.composing.constraints import playable
 from musicrnn.composing.task import Task
@@ -16,7 +17,7 @@ from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note
 
-_HEARD_AHEAD_STEPS = 12
+_HEARD_AHEAD_STEPS, _HELD_EIGHTHS = 12, 4
 _KIT = range(35, 82)  # General MIDI's drums
 _TOKENS = np.arange(TOKENS)
 _IS_KICK = np.isin(_TOKENS, KICKS)
@@ -57,12 +58,22 @@ class Limits:
         if self.plan.role == Role.DRUMS:
             is_alone = self.has_bass[self.scene.bar_of[step]] and not others.bass_onsets[step]
             return biases.lone_kick * _IS_KICK if is_alone else 0.0
+        if self.plan.role == Role.CHORDS and not self.task.is_new_piece:
+            # Each eighth note for which a held note would clash counts.
+            held = self.clashing[step : step + self.scene.to_chord[step] : _HEARD_AHEAD_STEPS]
+            return biases.clash * sum(map(_members, held[:_HELD_EIGHTHS].tolist()), np.zeros(1))
         # A chord that the network was given may have a semitone of its own, as a major seventh has.
         classes = int(self.clashing[step]) & ~(self.scene.tones[step] * self.task.is_new_piece)
         nats = biases.clash * _members(classes) if classes else 0.0
         if self.shares_its_sound and (top := others.top[step]):
             return nats + biases.buried * (top > _TOKENS)
         return nats
+
+    def lone_kicks(self, figure: Bar, bar: int) -> int:
+        """Count the kicks of a bar of drums that would fall where the bass starts no note."""
+        onsets = self.others.bass_onsets[self.scene.bars.lines[bar] :]
+        kicks = (onset.position for onset in figure if _IS_KICK[list(onset.pitches)].any())
+        return sum(not onsets[position] for position in kicks) * bool(self.has_bass[bar])
 
     def pitches(self, step: int, since: int) -> tuple[Array, Array | None]:
         """Mark the pitches for an onset, and any among which its lowest must be.

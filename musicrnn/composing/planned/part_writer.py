@@ -109,7 +109,10 @@ class PartWriter:
         earlier = self.hearings.get(self.firsts[number], [])[: -_COMPARED_HEARINGS - 1 : -1]
         earlier = [bar for bar in earlier if self.bars[bar] and size(bar) == size(number)]
         if self.is_drum:
-            yield from (self.bars[bar] for bar in earlier)
+            for bar in earlier:
+                now, then = (self.limits.lone_kicks(self.bars[bar], own) for own in (number, bar))
+                if self.task.is_new_piece or now <= then + 1:
+                    yield self.bars[bar]
             return
 
         def has_other_chords(bar: int) -> bool:

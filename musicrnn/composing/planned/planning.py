@@ -116,7 +116,8 @@ class Planner:
         if donor := task.donors.get(index):
             if task.is_new_piece:
                 return skeleton.borrowed_bars(donor, self.borrowing)
-            return entries.added(donor, self._music(), self.has_pickup)
+            basses = [part.bars for part in self.own.plan.parts if part.role == Role.BASS]
+            return entries.with_bass(entries.added(donor, self._music(), self.has_pickup), basses)
         last = max((bar for bar, entry in enumerate(own.bars) if entry.onsets), default=-1)
         if task.goes_on and chosen[-1] >= self.written:
             found = skeleton.borrowed_bars(self.source.parts[index], self.borrowing, is_own=True)
