@@ -8,7 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from musicrnn.analysis.style.plan import Role
+from musicrnn.analysis.style.bars import Bar
+from musicrnn.analysis.style.plan import KICKS, Role
 from musicrnn.composing.constraints import playable
 from musicrnn.composing.task import Task
 from musicrnn.encoding.planned.scene import Others, Scene, clashing
@@ -16,9 +17,10 @@ from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note
 
-_HEARD_AHEAD_STEPS = 12
+_HEARD_AHEAD_STEPS, _HELD_EIGHTHS = 12, 4
 _KIT = range(35, 82)  # General MIDI's drums
 _TOKENS = np.arange(TOKENS)
+_IS_KICK = np.isin(_TOKENS, KICKS)
 
 
 @cache
@@ -34,8 +36,10 @@ class Limits:
         self.last_bar = (
             range(*scene.bars.lines[closing : closing + 2]) if closing is not None else ()
         )
+        self.is_held = task.is_held_to_chords(part)
         self.others = Others(scene, scene.parts.keys() - {part})
         self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
+        self.has_bass = np.maximum.reduceat(self.others.bass_onsets, scene.bars.lines[:-1])
         programs = {part.program for part in scene.plan.parts if part.role != Role.DRUMS}
         self.shares_its_sound = (
             self.plan.role == Role.MELODY and len(programs) == 1 and self.plan.thickness < 12
@@ -49,15 +53,27 @@ class Limits:
         return step in self.last_bar
 
     def nats(self, step: int) -> Array | float:
-        """Return the biases: against a clash with the other parts, and a melody buried in them."""
-        biases, classes = (
-            self.task.controls.biases,
-            int(self.clashing[step]) & ~self.scene.tones[step],
-        )
-        nats = biases.clash * _members(classes) if classes and self.plan.role != Role.DRUMS else 0.0
-        if self.shares_its_sound and (top := self.others.top[step]):
+        """Return the biases: against a clash, a buried melody, and a kick without the bass."""
+        biases, others = self.task.controls.biases, self.others
+        if self.plan.role == Role.DRUMS:
+            is_alone = self.has_bass[self.scene.bar_of[step]] and not others.bass_onsets[step]
+            return biases.lone_kick * _IS_KICK if is_alone else 0.0
+        if self.plan.role == Role.CHORDS and not self.task.is_new_piece:
+            # Each eighth note for which a held note would clash counts.
+            held = self.clashing[step : step + self.scene.to_chord[step] : _HEARD_AHEAD_STEPS]
+            return biases.clash * sum(map(_members, held[:_HELD_EIGHTHS].tolist()), np.zeros(1))
+        # A chord that the network was given may have a semitone of its own, as a major seventh has.
+        classes = int(self.clashing[step]) & ~(self.scene.tones[step] * self.task.is_new_piece)
+        nats = biases.clash * _members(classes) if classes else 0.0
+        if self.shares_its_sound and (top := others.top[step]):
             return nats + biases.buried * (top > _TOKENS)
         return nats
+
+    def lone_kicks(self, figure: Bar, bar: int) -> int:
+        """Count the kicks of a bar of drums that would fall where the bass starts no note."""
+        onsets = self.others.bass_onsets[self.scene.bars.lines[bar] :]
+        kicks = (onset.position for onset in figure if _IS_KICK[list(onset.pitches)].any())
+        return sum(not onsets[position] for position in kicks) * bool(self.has_bass[bar])
 
     def pitches(self, step: int, since: int) -> tuple[Array, Array | None]:
         """Mark the pitches for an onset, and any among which its lowest must be.
@@ -66,7 +82,7 @@ class Limits:
         is not the melody's. The part's last onset was at `since`.
         """
         scene, role, is_closing = self.scene, self.plan.role, self.is_closing(step)
-        if role == Role.DRUMS or not (self.task.controls.chords or is_closing):
+        if role == Role.DRUMS or not (self.is_held or is_closing):
             return self.playable, None
         chord = scene.chords[scene.chord_of[step]]
         is_first = is_closing or since < 0 or scene.chord_of[since] != scene.chord_of[step]
@@ -96,7 +112,7 @@ class Limits:
     def required(self, bar: int) -> list[int]:
         """Return the steps of a bar at which the part must have an onset, if it is free there."""
         line, end = self.scene.bars.lines[bar : bar + 2]
-        if self.plan.role == Role.BASS and self.task.controls.chords:
+        if self.plan.role == Role.BASS and self.is_held:
             return [onset for onset, _ in self.scene.piece.chords if line <= onset < end]
         return []
 
@@ -104,26 +120,31 @@ class Limits:
         """Return the new notes, each ended before what it would sound wrongly with."""
         result: list[Note] = []
         struck: dict[int, int] = {}  # the next onset of each pitch
+        classes: dict[int, int] = {}  # and of each pitch class
         following = later = self.scene.bars.lines[-1]
         for note in reversed(notes):
             step = note.onset_steps
             following, later = (later if step < later else following), step
             if span := self.task.span_at(self.part, step):
                 ends = [span.end, struck.get(note.pitch, span.end)]
-                is_held = self.is_closing(step) and self.plan.role != Role.DRUMS
-                ends += [int(self.scene.bar_ends[step])] * (is_held or is_new_meter)
-                ends += [note.end_steps] * (not is_held)
+                is_last = self.is_closing(step) and self.plan.role != Role.DRUMS
+                ends += [int(self.scene.bar_ends[step])] * (is_last or is_new_meter)
+                ends += [note.end_steps] * (not is_last)
                 if span.keep != "rhythm":
                     ends += [following] * (self.plan.polyphony == 1 or span.keep == "pitches")
-                    ends.append(self._leaves_chords(note))
+                    # A note that rings on under later ones is damped, as by a change of pedal.
+                    is_damped = self.task.controls.biases.damps and note.end_steps > following
+                    ends.append(self._leaves_chords(note, is_damped=is_damped))
+                    near = (classes.get((note.pitch + up) % 12, span.end) for up in (-1, 1))
+                    ends += (onset for onset in near if is_damped and onset > step)
                 result.append(replace(note, length_steps=min(ends) - step))
-            struck[note.pitch] = step
+            struck[note.pitch] = classes[note.pitch % 12] = step
         return result[::-1]
 
-    def _leaves_chords(self, note: Note) -> int:
-        """Return where a note meets the last chord, or one of the user's that it is not in."""
+    def _leaves_chords(self, note: Note, *, is_damped: bool) -> int:
+        """Return where a note meets the last chord, or another that it may not ring into."""
         scene, step, end = self.scene, note.onset_steps, self.scene.bars.lines[-1]
-        while self.task.controls.chords and step < note.end_steps:
+        while (is_damped or self.is_held) and step < note.end_steps:
             step += int(scene.to_chord[step])
             if step >= end or not scene.tones[step] >> (note.pitch + scene.shift) % 12 & 1:
                 end = step

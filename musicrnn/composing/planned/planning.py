@@ -99,7 +99,7 @@ class Planner:
                 donor, program=plan.program, register=own.register, velocity=own.velocity,
                 low=donor.low + up, high=donor.high + up,
             )  # fmt: skip
-        if task.controls.chords or (donor and not task.is_new_piece):
+        if task.is_held_to_chords(index):
             off_chord = min(plan.off_chord, _MOST_STRAYS[Role(plan.role)])
             plan = replace(plan, off_chord=off_chord, off_key=0)
             for bar, entry in new.items():
@@ -116,7 +116,8 @@ class Planner:
         if donor := task.donors.get(index):
             if task.is_new_piece:
                 return skeleton.borrowed_bars(donor, self.borrowing)
-            return entries.added(donor, self._music(), self.has_pickup)
+            basses = [part.bars for part in self.own.plan.parts if part.role == Role.BASS]
+            return entries.with_bass(entries.added(donor, self._music(), self.has_pickup), basses)
         last = max((bar for bar, entry in enumerate(own.bars) if entry.onsets), default=-1)
         if task.goes_on and chosen[-1] >= self.written:
             found = skeleton.borrowed_bars(self.source.parts[index], self.borrowing, is_own=True)
