@@ -68,7 +68,8 @@ def stretch_of_bars(tidied: Tidied, bars: BarRange) -> Stretch:
 
 def named_parts(tidied: Tidied, names: str | Sequence[str]) -> list[int]:
     """Return the parts that `--only` means, by the names or numbers that `inspect` shows."""
-    lines, wanted = gather(tidied.recording), set[tuple[int, int]]()
+    lines, parts = gather(tidied.recording), set[int]()
+    pairs = list(zip(tidied.piece.notes, tidied.played, strict=True))
     for name in names.strip(", ").split(",") if isinstance(names, str) else map(str, names):
         text = squeeze(name)
         found = (
@@ -82,9 +83,14 @@ def named_parts(tidied: Tidied, names: str | Sequence[str]) -> list[int]:
         if not found:
             listed = ", ".join(map(str, lines[:16]))
             raise OptionError(f'--only "{name.strip()}": no such part. Choose from: {listed}.')
-        wanted.update(origin for line in found for note in line.notes for origin in note.origins)
-    pairs = zip(tidied.piece.notes, tidied.played, strict=True)
-    return sorted({note.part for note, origins in pairs if not wanted.isdisjoint(origins)})
+        wanted = {origin for line in found for note in line.notes for origin in note.origins}
+        held = {note.part for note, origins in pairs if not wanted.isdisjoint(origins)}
+        if not held:
+            raise OptionError(
+                f'--only "{name.strip()}": this style leaves that part out, so it cannot write it.'
+            )
+        parts |= held
+    return sorted(parts)
 
 
 def changed_parts(before: Recording, after: Recording) -> list[str]:

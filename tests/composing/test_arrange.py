@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from tunes import only, song, tune, write_pieces
 
-from musicrnn import Chord, Meter, MusicError, arrange, compose, harmonize
+from musicrnn import Chord, Meter, MusicError, arrange, compose, harmonize, rework
 from musicrnn.cli import main
 from musicrnn.formats.performing import perform
 from musicrnn.piece import PlayedNote, Track
@@ -138,3 +138,9 @@ def test_the_commands_say_what_they_added_and_changed(tmp_path):
         str(tmp_path),
     ]
     assert "Reworked 1 Lead, 2 Keys with piano" in runner.invoke(main, words).stderr
+
+
+def test_a_part_that_the_style_leaves_out_is_not_taken_for_all_of_them():
+    band = compose(model="band", bars=8, seed=1)
+    with pytest.raises(MusicError, match="leaves that part out"):
+        rework(band, model="hymn", only="drums", bars="3", seed=1)

@@ -61,7 +61,8 @@ class Limits:
         if self.plan.role == Role.CHORDS and not self.task.is_new_piece:
             # Each eighth note for which a held note would clash counts.
             held = self.clashing[step : step + self.scene.to_chord[step] : _HEARD_AHEAD_STEPS]
-            return biases.clash * sum(map(_members, held[:_HELD_EIGHTHS].tolist()), np.zeros(1))
+            eighths: Array = sum(map(_members, held[:_HELD_EIGHTHS].tolist()), np.zeros(1))
+            return biases.clash * eighths
         # A chord that the network was given may have a semitone of its own, as a major seventh has.
         classes = int(self.clashing[step]) & ~(self.scene.tones[step] * self.task.is_new_piece)
         nats = biases.clash * _members(classes) if classes else 0.0
