@@ -29,14 +29,14 @@ lint: .venv/.installed-dev
 
 STYLES := musicrnn/styles
 TRAIN := $(BIN)/musicrnn train --force
+MELODY := build/melody.safetensors
 AFRESH := --from scratch --workers 1
 
 styles: planned-styles
 	@test -d "$(DATA)/lieder" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
 	$(TRAIN) "$(DATA)/hymns" "$(DATA)/lieder" --harmoniser -o $(STYLES)/harmoniser.safetensors
-	$(TRAIN) build/folk $(AFRESH) --epochs 14 -o $(STYLES)/folk.safetensors
-	$(TRAIN) "$(DATA)/lieder" $(AFRESH) --epochs 16 -o $(STYLES)/song.safetensors
 	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
+	$(BIN)/python scripts/fit_songs.py "$(DATA)"
 	$(BIN)/python -m musicrnn.requests
 	$(BIN)/python -m musicrnn.performance "$(DATA)"
 
@@ -49,3 +49,9 @@ planned-styles: .venv/.installed
 		build/billboard --texture full --from scratch --epochs 3 -o $(STYLES)/base.safetensors
 	$(TRAIN) "$(DATA)/game" --from base --epochs 6 -o $(STYLES)/band.safetensors
 	$(TRAIN) build/lieder --from base --epochs 1 -o $(STYLES)/piano.safetensors
+	$(TRAIN) build/folk "$(DATA)/lieder" "$(DATA)/game" "$(DATA)/hymns" --from base \
+		--texture melody --epochs 3 -o $(MELODY)
+	$(TRAIN) build/folk --from $(MELODY) --epochs 6 -o $(STYLES)/folk.safetensors
+	$(TRAIN) "$(DATA)/lieder" --from $(MELODY) --epochs 3 -o $(STYLES)/song.safetensors
+	$(TRAIN) "$(DATA)/game" --from $(MELODY) --epochs 3 -o $(STYLES)/pop.safetensors
+	$(BIN)/python scripts/bundle.py $(patsubst %,$(STYLES)/%.safetensors,band piano folk song pop)

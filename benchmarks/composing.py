@@ -1,6 +1,6 @@
 """How reworked bars join what follows, how melodies fit given chords, and small folders.
 
-python benchmarks/composing.py DATA/nottingham [--only join|chords|jigs]
+python benchmarks/composing.py DATA/nottingham [--only join|chords|key|jigs]
 """
 
 from __future__ import annotations
@@ -16,29 +16,30 @@ import numpy as np
 import musicrnn
 from musicrnn.analysis.tidy import tidy
 from musicrnn.analysis.tonality.chords import label_chords
-from musicrnn.composing.biases import Biases
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.rework import Edit, apply_edit
+from musicrnn.encoding.encodings import encoding_named
 from musicrnn.encoding.markov import Markov
 from musicrnn.formats.sources import as_recording
+from musicrnn.parsing.theory import parse_key
 from musicrnn.piece import Piece
 
 TUNES = 80
 
 
 def joins(folder: Path) -> None:
-    """Rework bars 5 to 8. One take is plain continuation, as nothing then looks ahead.
+    """Rework bars 5 to 8.
 
-    The judge is not the network that chose the take: it is the leap over the join, and the bits
+    The judge is not the network that wrote them: it is the leap over the join, and the bits
     that a Markov model of the training tunes spends on the first two notes after it.
     """
     model, paths = musicrnn.load_model("folk"), sorted((folder / "valid").glob("*.mid"))[:TUNES]
-    training = sorted((folder / "train").glob("*.mid"))[::2]
+    training, encoding = sorted((folder / "train").glob("*.mid"))[::2], encoding_named("melody")
 
     def rows_of(piece: Piece) -> np.ndarray:
-        return model.encoding.encode(piece).example.rows
+        return encoding.encode(piece).example.rows
 
-    markov = Markov.fit(model.encoding, (rows_of(musicrnn.read(path)[0]) for path in training))
+    markov = Markov.fit(encoding, (rows_of(musicrnn.read(path)[0]) for path in training))
 
     def join(piece: Piece, key: musicrnn.Key) -> tuple[float, float]:
         after = bisect_right([n.onset_steps for n in piece.notes], piece.measures[8][0] - 1)
@@ -50,16 +51,14 @@ def joins(folder: Path) -> None:
         nats = markov.nats(rows)[starts[3] : starts[4] + 1].sum()
         return abs(around[3].pitch - around[2].pitch), nats / np.log(2)
 
-    results = {"the real bars": [], "plain continuation": [], "rework": []}
+    results = {"the real bars": [], "rework": []}
     for seed, path in enumerate(paths):
         tidied = tidy(as_recording(path), keep_silences=True)
         if tidied.piece.bars >= 12:
             results["the real bars"].append(join(tidied.piece, tidied.piece.key))
-            for name, takes in ("plain continuation", 1), ("rework", Biases().edit_takes):
-                controls = Controls(biases=Biases(edit_takes=takes))
-                new = apply_edit(model, tidied, [], Edit("5-8"), controls, seed)
-                piece = tidy(replace(new, from_score=True), keep_silences=True).piece
-                results[name].append(join(piece, tidied.piece.key))
+            new = apply_edit(model, tidied, [], Edit("5-8"), Controls(), seed)
+            piece = tidy(replace(new, from_score=True), keep_silences=True).piece
+            results["rework"].append(join(piece, tidied.piece.key))
     for name, values in results.items():
         leap, bits = np.mean(values, axis=0)
         print(f"{name:20} leap {leap:.2f} semitones, {bits:.2f} bits ({len(values)} tunes)")
@@ -98,6 +97,23 @@ def over_chords(folder: Path) -> None:
     print(f"chord tones on strong beats: composed {np.mean(ours):.3f}, real {np.mean(real):.3f}")
 
 
+def in_key() -> None:
+    """Compose over diatonic chords, and count the notes that stay in their key."""
+    progressions = {
+        "Am7 Fmaj7 Cmaj7 G": "C", "C G Am F": "C", "Em C G D": "Em", "Dm7 G7 Cmaj7 Am7": "C",
+        "Bb Gm Eb F": "Bb",
+    }  # fmt: skip
+    for style in "pop", "song", "folk":
+        model, kept = musicrnn.load_model(style), []
+        for seed, (chords, key) in enumerate([*progressions.items()] * 20):
+            piece = musicrnn.compose(model, chords=chords, bars=16, seed=seed)
+            kept.append([note.pitch % 12 in parse_key(key).scale for note in piece.notes])
+        notes, tunes = np.concatenate(kept).mean(), np.mean([all(own) for own in kept])
+        print(
+            f"{style:5} keeps {notes:.1%} of its notes in the key, and {tunes:.0%} of tunes whole"
+        )
+
+
 def jigs(folder: Path) -> None:
     """Learn from 20 jigs for a minute at most, and score the validation set's jigs."""
     train, valid = (sorted((folder / half).glob("jigs*.mid")) for half in ("train", "valid"))
@@ -114,13 +130,15 @@ def jigs(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["join", "chords", "jigs"])
+    parser.add_argument("--only", choices=["join", "chords", "key", "jigs"])
     args = parser.parse_args()
     warnings.simplefilter("ignore", musicrnn.MusicWarning)
     if args.only in (None, "join"):
         joins(args.folder / "melody")
     if args.only in (None, "chords"):
         over_chords(args.folder / "with-chords" / "valid")
+    if args.only in (None, "key"):
+        in_key()
     if args.only in (None, "jigs"):
         jigs(args.folder / "melody")
 

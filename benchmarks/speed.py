@@ -1,6 +1,6 @@
 """Training speed against PyTorch and against the machine's limit, and how fast `compose` is.
 
-python benchmarks/speed.py DATA/nottingham/melody [--only steps|loss|compose] [--window 64]
+python benchmarks/speed.py DATA/nottingham/melody [--only steps|compose] [--window 64]
 python benchmarks/speed.py DATA/game --only band
 
 Needs `pip install torch==2.13.0`. Run it on an idle machine, with no OPENBLAS_ variable set.
@@ -26,14 +26,14 @@ from threadpoolctl import threadpool_limits
 from torch_peer import Peer, in_torch_layout
 
 from musicrnn import compose, load_model, write
+from musicrnn.encoding.encodings import PLANNED_MELODY
 from musicrnn.encoding.features import TARGET, Example
 from musicrnn.nn.layers import Dropout
 from musicrnn.nn.network import Network, Size
-from musicrnn.nn.optimiser import AdamW, clip, schedule
+from musicrnn.nn.optimiser import AdamW, clip
 from musicrnn.nn.parameters import Array
-from musicrnn.training.batches import Lanes, sequences, side_by_side
+from musicrnn.training.batches import Lanes, sequences
 from musicrnn.training.corpus import Reading, read_corpus
-from musicrnn.training.evaluation import bits_per_note, count_notes
 from musicrnn.training.settings import Settings
 from musicrnn.training.sizing import Choices, fit_settings
 from musicrnn.training.trainer import Run, Trainer
@@ -140,49 +140,6 @@ def throughput(settings: Settings, pieces: list[Example]) -> None:
     print(f"  {CORES} cores against one {speeds['musicrnn', CORES] / speeds['musicrnn', 1]:.2f}")
 
 
-def plain_torch_best(
-    settings: Settings, train: list[Example], valid: list[Example]
-) -> tuple[float, float]:
-    """Return a character LSTM's best bits per note in 12 epochs, and the training time to it."""
-    settings = replace(settings, inputs=("previous",))
-    inputs = settings.layout
-    peer, lanes = Peer(new_network(settings), settings), lanes_of(settings, train)
-    per_epoch = sum(map(len, train)) // (settings.batch * settings.window)
-    torch.set_num_threads(CORES)
-    spent, results, valid = 0.0, [], sorted(valid, key=len, reverse=True)
-    for epoch in range(12):
-        began = time.perf_counter()
-        for step in range(per_epoch):
-            rows = lanes.next_window(settings.window)
-            peer.learn(inputs.window(rows), rows[..., TARGET])
-            peer.update(settings.learning_rate * schedule((epoch + step / per_epoch) / 12))
-        spent += time.perf_counter() - began
-        state, nats = peer.eval().state, 0.0
-        for first in range(0, len(valid), 32):
-            batch, peer.state = [piece.rows for piece in valid[first : first + 32]], None
-            [rows] = side_by_side(batch, len(batch[0]))
-            with torch.no_grad():
-                log_p = peer(inputs.window(rows)).log_softmax(1).numpy()
-            own = log_p[np.arange(len(log_p)), rows[..., TARGET].ravel()].reshape(rows.shape[:2])
-            nats -= sum(own[: len(piece), lane].sum() for lane, piece in enumerate(batch))
-        peer.train().state = state
-        results.append((bits_per_note(float(nats), count_notes(valid)), spent))
-    return min(results)
-
-
-def time_to_loss(settings: Settings, train: list[Example], valid: list[Example]) -> None:
-    bits, theirs = plain_torch_best(settings, train, valid)
-    run = Run.new(settings)
-    with local_group(CORES, len(run.weights)) as group:
-        trainer, ours = Trainer(run, train, valid, group), 0.0
-        while run.best_bits is None or run.best_bits > bits:
-            rate = settings.learning_rate * schedule(trainer.epoch / settings.epochs)
-            ours += 5 * seconds(lambda rate=rate: trainer.step(rate), 5)
-            trainer.check()
-    print(f"to {bits:.2f} bits per note: plain PyTorch {theirs:.1f} s, ours {ours:.2f} s", end="")
-    print(f", ratio {theirs / ours:.0f}")
-
-
 def composing(*commands: tuple[int, list[str]]) -> None:
     """Time commands, each for so many rounds, against importing NumPy."""
     with tempfile.TemporaryDirectory() as folder:
@@ -220,25 +177,21 @@ def band(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=["steps", "loss", "compose", "band"])
+    parser.add_argument("--only", choices=["steps", "compose", "band"])
     parser.add_argument("--window", type=int)
     args = parser.parse_args()
     if args.only == "band":
         return band(args.folder)
-    train, valid = (
-        [tune.example for tune in read_corpus([args.folder / half], Reading("melody")).tunes]
-        for half in ("train", "valid")
-    )
+    tunes = read_corpus([args.folder / "train"], Reading(PLANNED_MELODY)).tunes
+    train = [tune.example for tune in tunes]
     choices = Choices(minutes=2, window=args.window)
-    default = fit_settings(sum(map(len, train)), "melody", None, choices)
+    default = fit_settings(sum(map(len, train)), PLANNED_MELODY, None, choices)
     # PyTorch's fused LSTM has no dropout on its recurrent weights, so neither side uses it.
     equal = replace(default, recurrent_dropout=0)
     for size in (default.size, Size(hidden=256, layers=2)) if args.only in (None, "steps") else ():
         print(f"{size.layers} x {size.hidden}, batch {equal.batch}, window {equal.window}")
         check_agreement(replace(equal, size=size), train)
         throughput(replace(equal, size=size), train)
-    if args.only in (None, "loss"):
-        time_to_loss(default, train, valid)
     if args.only in (None, "compose"):
         composing((15, ["compose"]), (7, ["compose", "-n", "100"]))
     return None

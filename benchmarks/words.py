@@ -12,6 +12,7 @@ import fnmatch
 from pathlib import Path
 
 from musicrnn.errors import OptionError
+from musicrnn.parsing.forms import READY_MADE
 from musicrnn.parsing.instruments import parse_instrument
 from musicrnn.requests.understanding import Understanding, understand
 
@@ -30,12 +31,15 @@ def matches(name: str, wanted: str, value: object) -> bool:
             a == "*" or parse_instrument(a) == parse_instrument(b)
             for a, b in zip(names, given, strict=True)
         )
+    if name == "form" and "*" in wanted:
+        value = READY_MADE.get(str(value), value)
     return fnmatch.fnmatchcase(str(value), wanted)
 
 
 def faults(understood: Understanding, labels: list[str]) -> list[str]:
     """List what is missing, wrong or not asked for."""
-    options, found = dict(understood.options), []
+    options = {name.replace("pace", "tempo"): value for name, value in understood.options.items()}
+    found = []
     for label in labels:
         if label.startswith("!"):
             if not any(label[1:] in words for words in understood.unused):

@@ -12,7 +12,13 @@ import numpy as np
 
 from musicrnn.analysis.similarity.fingerprints import Fingerprints
 from musicrnn.analysis.style.profile import Profile
-from musicrnn.encoding.encodings import MELODY, PLANNED, VOICES, encoding_named
+from musicrnn.encoding.encodings import (
+    INTERLEAVED_MELODY,
+    PLANNED,
+    PLANNED_MELODY,
+    VOICES,
+    encoding_named,
+)
 from musicrnn.encoding.features import Encoding, Layout
 from musicrnn.encoding.markov import Markov
 from musicrnn.errors import ModelError, OptionError
@@ -26,6 +32,7 @@ from musicrnn.piece import Texture
 STYLES: dict[str, tuple[Texture, str]] = {
     "folk": ("melody", "reels, jigs and airs from old fiddle collections"),
     "song": ("melody", "lyrical melodies, from the vocal lines of art songs"),
+    "pop": ("melody", "hooks and riffs, from the lead lines of game music"),
     "hymn": ("full", "hymns in four voices"),
     "piano": ("full", "a melody over a piano accompaniment, with dynamics"),
     "band": ("full", "game music for a band, with bass and drums"),
@@ -34,6 +41,7 @@ DEFAULT_STYLE = "folk"
 BAND = "band"
 BASE = "base"  # bundled too: what the planned styles, and users' folders, are tuned from
 KIND = "model"
+SHARES_FINGERPRINTS = "shares_fingerprints"  # in a bundled style's header: see scripts/bundle.py
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class CorpusStatistics:
     def has_drums(self) -> bool:
         """Whether most of the pieces do."""
         return 2 * sum(own.voices[-1].part.is_drum for own in self.profiles) > len(self.profiles)
+
+    @cached_property
+    def knows_drums(self) -> bool:
+        return any(own.voices[-1].part.is_drum for own in self.profiles)
 
 
 @dataclass
@@ -71,7 +83,7 @@ class Model:
     @property
     def is_planned(self) -> bool:
         """Whether it writes one part at a time, to a plan."""
-        return self.encoding.name == PLANNED
+        return self.encoding.name in (PLANNED, PLANNED_MELODY)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel to another process as a file's contents: the weights are views of one vector."""
@@ -105,7 +117,8 @@ def from_contents(name: str, header: dict[str, Any], arrays: dict[str, Array]) -
         }
 
     # Format 1 names neither: it has the interleaved encoding of its texture, with every input.
-    encoding = header.get("encoding") or {"melody": MELODY, "full": VOICES}[header["texture"]]
+    of_texture = {"melody": INTERLEAVED_MELODY, "full": VOICES}
+    encoding = header.get("encoding") or of_texture[header["texture"]]
     layout = encoding_named(encoding).layout(header.get("inputs", ()))
     network = layout.network(Size(**header["size"]))
     network.parameters.assign(arrays)
@@ -137,16 +150,23 @@ def load_model(model: str | os.PathLike[str] = DEFAULT_STYLE) -> Model:
     """Open a bundled style by its name, or a model file or checkpoint by its path."""
     path = model_path(model)
     with storage.loading(path, KIND) as (header, arrays):
+        if header.get(SHARES_FINGERPRINTS):
+            arrays["fingerprints.0"] = storage.read_array(model_path(BASE), "fingerprints.0")
         return from_contents(path.name.split(".")[0], header, arrays)
 
 
-def require_planned(model: Model, feature: str) -> Model:
-    if not model.is_planned:
-        raise OptionError(
-            f"{feature}: {model.name} writes its parts together, and cannot follow a plan. Use"
-            " -m band, -m piano, or a model from `musicrnn train --from base`."
-        )
-    return model
+def require_planned(model: Model, feature: str, *, has_parts: bool = False) -> Model:
+    """Refuse a model that cannot follow a plan or, with `has_parts`, one for several parts."""
+    if model.is_planned and not (has_parts and model.texture == "melody"):
+        return model
+    if has_parts:
+        lack = "melodies only" if model.texture == "melody" else "its parts together"
+        cure = "Use -m band, -m piano, or a model from `musicrnn train --from base`."
+        raise OptionError(f"{feature}: {model.name} writes {lack}. {cure}")
+    raise OptionError(
+        f"{feature}: {model.name} cannot follow a plan, as it writes voices together or is of"
+        " format 1. Use another style, such as folk or band, or train it again."
+    )
 
 
 ModelLike = Model | str | os.PathLike[str]

@@ -134,6 +134,10 @@ class Chord:
         tones = self.pitch_classes
         return tones[:3] if len(tones) > 2 else (self.root, *tones)
 
+    def moved(self, up: int) -> Chord:
+        bass = None if self.bass is None else (self.bass + up) % 12
+        return Chord((self.root + up) % 12, self.quality, bass)
+
     def symbol(self, key: Key) -> str:
         slash = "" if self.bass is None else f"/{key.spell(self.bass)}"
         return f"{key.spell(self.root)}{self.quality}{slash}"
@@ -186,6 +190,8 @@ class Piece:
     key_changes: tuple[tuple[int, Key], ...] = ()
     tempo_changes: tuple[tuple[int, float], ...] = ()
     length_steps: int = 0  # the bars reach at least so far, with or without notes in them
+    sections: tuple[tuple[int, str], ...] = ()  # where each starts, and its name
+    loop_start_steps: int = 0  # of a loop whose first bars play only once
 
     def __post_init__(self) -> None:
         ordered = sorted(self.notes, key=lambda note: (note.onset_steps, note.part, note.pitch))
@@ -302,3 +308,4 @@ class Recording:
     charset: str = field(default="utf-8", compare=False)  # of the text in its events
     # A MIDI file's first track, if the fields above stand for all of it and `tracks` omits it.
     conductor: Track | None = field(default=None, compare=False, repr=False)
+    loop_start_tick: int = 0  # of a loop whose opening plays only once

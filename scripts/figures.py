@@ -18,7 +18,7 @@ from musicrnn.nn.layers import Dropout, embed
 from musicrnn.nn.network import Network, Size
 from musicrnn.nn.optimiser import clip
 from musicrnn.parsing.theory import pitch_name
-from musicrnn.training.batches import Lanes
+from musicrnn.training.batches import Lanes, sequences
 from musicrnn.training.corpus import Reading, read_corpus
 from musicrnn.training.data_parallel import ProcessGroup
 from musicrnn.training.settings import Settings
@@ -47,14 +47,15 @@ def embeddings(network: Network) -> None:
     save("embeddings")
 
 
-def gates(network: Network, piece: musicrnn.Piece) -> None:
-    rows = MELODY.encode(piece).example.rows[:160]
-    network.forward(MELODY.layout().window(rows[:, None]), network.zero_state(1))
+def gates(model: musicrnn.Model, piece: musicrnn.Piece) -> None:
+    network, example = model.network, model.encoding.encode(piece).example
+    rows = max(sequences(model.encoding, [example]), key=len).rows[:160]
+    network.forward(model.layout.window(rows[:, None]), network.zero_state(1))
     values = network.cells[0].gates[:, :, 0].swapaxes(0, 1)  # (T, 4, H)
     units = np.argsort(values[:, 1].mean(axis=0))[:: values.shape[-1] // 24]
     figure, axes = plt.subplots(4, sharex=True, figsize=(10, 7), layout="constrained")
     sounded = np.flatnonzero(rows[:, TARGET] < LENGTH)
-    axes[0].hlines(rows[sounded, TARGET], sounded, sounded + 2, linewidth=3)
+    axes[0].hlines(rows[sounded, TARGET], sounded, sounded + 3, linewidth=3)
     axes[0].set_ylabel("pitch")
     for gate, name in enumerate(("input", "forget", "output")):
         shown = values[:, gate, units].T
@@ -69,7 +70,7 @@ def gradients(pieces: list[Example]) -> None:
     """Train each cell on tokens alone, then follow a gradient back from the last of 128 steps."""
     plt.figure(figsize=(7, 4))
     for name in ("elman", "lstm"):
-        settings = Settings(size=Size(name, 128), epochs=30, window=64, inputs=PLAIN)
+        settings = Settings("melody", size=Size(name, 128), epochs=30, window=64, inputs=PLAIN)
         group = ProcessGroup()
         for _ in Trainer(Run.new(settings), pieces, [], group).steps():
             pass
@@ -110,12 +111,10 @@ def clipping(pieces: list[Example]) -> None:
 
 
 def main() -> None:
-    network, tunes = (
-        musicrnn.load_model("folk").network,
-        read_corpus([ROOT / "midi_corpus"], Reading("melody")).tunes,
-    )
-    embeddings(network)
-    gates(network, musicrnn.read(tunes[1].row.path)[0])
+    folk = musicrnn.load_model("folk")
+    tunes = read_corpus([ROOT / "midi_corpus"], Reading("melody")).tunes
+    embeddings(folk.network)
+    gates(folk, musicrnn.read(tunes[1].row.path)[0])
     gradients([tune.example for tune in tunes])
     clipping([tune.example for tune in tunes])
 

@@ -1,8 +1,8 @@
 """Fit the weights with which musicrnn finds keys and bar lines.
 
-    python scripts/fit_analysis.py ryansMammoth oneills1850 airdsAirs lieder hymns
+    python scripts/fit_analysis.py ryansMammoth airdsAirs lieder hymns
 
-The folders are three books of fiddle tunes as `musicrnn corpus` writes them, the OpenScore Lieder
+The folders are two books of fiddle tunes as `musicrnn corpus` writes them, the OpenScore Lieder
 and the Open Hymnal. Both models are softmax regressions. A piece may have several right answers,
 as a key signature allows several keys.
 """

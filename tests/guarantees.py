@@ -6,8 +6,9 @@
 import re
 from itertools import combinations, pairwise
 
+from musicrnn.parsing.forms import parse_form
 from musicrnn.parsing.instruments import instrument_range, parse_instrument
-from musicrnn.parsing.notes import parse_form, parse_notes
+from musicrnn.parsing.notes import parse_notes
 from musicrnn.parsing.theory import SCALES, parse_key, parse_range, pitch_name, scale_degrees
 from musicrnn.piece import MODES
 
@@ -63,7 +64,9 @@ def check(piece, controls):
     if len(piece.parts) == 1 or "accompany" in controls:
         assert all(a.end_steps <= b.onset_steps for a, b in pairwise(melody)), "overlap"
     if "form" in controls:
-        _check_form(piece, parse_form(controls["form"]), "accompany" in controls)
+        _check_form(
+            piece, [own.label for own in parse_form(controls["form"])], "accompany" in controls
+        )
 
 
 def _check_length(piece, controls):

@@ -12,6 +12,7 @@ from musicrnn.analysis.parts.repairs import Origins
 from musicrnn.analysis.timing.timeline import Timeline, without_repeats
 from musicrnn.analysis.tonality.key import find_key
 from musicrnn.formats.limits import check_length
+from musicrnn.formats.marks import section_marks
 from musicrnn.piece import STEPS_PER_QUARTER, Key, Note, Piece, Recording
 
 
@@ -37,6 +38,10 @@ def assemble(
         title=recording.title,
         loop=recording.loop,
         length_steps=length,
+        sections=tuple(timeline.moved(section_marks(recording), end)),
+        loop_start_steps=max(timeline.place(timeline.grid.step_at(recording.loop_start_tick)), 0)
+        if recording.loop_start_tick
+        else 0,
     )
     piece = replace(piece, length_steps=piece.end_steps).tightened()
     bpm = ((tick, round(60e6 / us, 2)) for tick, us in recording.tempos if us > 0)

@@ -13,9 +13,9 @@ from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
 from musicrnn.cli.results import Results, facts, rendering_options
 from musicrnn.composing.arrange import ROLES, arrange_file, missing_roles, read_roles
-from musicrnn.composing.controls import EditOptions, read_edit_controls, read_programs
 from musicrnn.composing.files import open_music
 from musicrnn.composing.fill import settle_seed
+from musicrnn.composing.options import EditOptions, read_edit_controls, read_programs
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.model import BAND, as_model, require_planned
 from musicrnn.rendering.settings import Rendering
@@ -73,7 +73,10 @@ def command(
       musicrnn arrange tune.mid --add bass,drums
       musicrnn arrange chords.mid --add melody --instrument flute -n 4 -o melodies.html
     """
-    style, first = require_planned(as_model(model or BAND), "arrange"), settle_seed(seed)
+    style, first = (
+        require_planned(as_model(model or BAND), "arrange", has_parts=True),
+        settle_seed(seed),
+    )
     controls = read_edit_controls(cast(EditOptions, given), style.encoding)
     controls = replace(controls, instrument=read_programs(instrument or None))
     roles = read_roles(add) if add else None

@@ -10,8 +10,8 @@ import click
 
 from musicrnn.cli import options, results
 from musicrnn.cli.options import NUMBER, option
-from musicrnn.composing.controls import Options, read_controls
 from musicrnn.composing.fill import settle_seed
+from musicrnn.composing.options import Options, read_controls
 from musicrnn.errors import OptionError
 from musicrnn.files import output_paths
 from musicrnn.model import as_model

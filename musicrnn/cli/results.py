@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from musicrnn.cli import options
 from musicrnn.cli.options import note, print_json
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.files import check_writable, output_paths, user_path
+from musicrnn.formats.performing import TICKS_PER_STEP, perform
 from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Piece
 from musicrnn.rendering.music import Music
@@ -205,4 +206,21 @@ def facts(piece: Piece) -> dict[str, Any]:
         "tempo": round(piece.tempo_bpm, 2),
         "instrument": INSTRUMENTS[piece.parts[0].program],
         "seed": piece.seed,
+        **_points(piece),
     }
+
+
+def _points(piece: Piece) -> dict[str, Any]:
+    """Return where sections start and where a loop goes round, in seconds."""
+    if not (piece.sections or piece.loop):
+        return {}
+    from musicrnn.rendering.audio.schedule import Clock
+
+    clock = Clock(perform(replace(piece, notes=())))
+
+    def seconds(step: int) -> float:
+        return round(clock.seconds(step * TICKS_PER_STEP), 4)
+
+    sections = [{"name": name, "start": seconds(step)} for step, name in piece.sections]
+    loop = {"start": seconds(piece.loop_start_steps), "end": seconds(piece.end_steps)}
+    return ({"sections": sections} if sections else {}) | ({"loop": loop} if piece.loop else {})

@@ -13,9 +13,9 @@ from musicrnn.cli import options
 from musicrnn.cli.options import option
 from musicrnn.cli.render import read_tune
 from musicrnn.cli.results import Results, facts, rendering_options
-from musicrnn.composing.controls import EditOptions, read_edit_controls
 from musicrnn.composing.files import open_parts
 from musicrnn.composing.fill import settle_seed
+from musicrnn.composing.options import EditOptions, read_edit_controls
 from musicrnn.composing.rework import Edit, apply_edit, settle_style
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.rendering.settings import Rendering

@@ -15,8 +15,9 @@ from musicrnn.analysis.style.plan import Role
 from musicrnn.analysis.style.plan_reading import read_plan
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.composing import files
-from musicrnn.composing.controls import Controls, EditOptions, read_edit_controls, read_programs
+from musicrnn.composing.controls import Controls
 from musicrnn.composing.fill import fill, settle_seed
+from musicrnn.composing.options import EditOptions, read_edit_controls, read_programs
 from musicrnn.composing.planned.templates import draw_donors
 from musicrnn.composing.spans import Span
 from musicrnn.composing.task import Task
@@ -49,7 +50,7 @@ def arrange(
 
     The roles are melody, counter, chords, bass and drums. The default is what a small band lacks.
     """
-    style = require_planned(as_model(model or BAND), "arrange")
+    style = require_planned(as_model(model or BAND), "arrange", has_parts=True)
     tidied = files.open_music(as_recording(music), style.encoding, track, keep_bars)
     roles = read_roles(add) if add is not None else missing_roles(tidied.piece)
     controls = replace(

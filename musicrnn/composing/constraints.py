@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from musicrnn.analysis.similarity.fingerprints import Fingerprints, move
+from musicrnn.analysis.style.profile import Profile
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.task import Task
 from musicrnn.errors import OptionError
@@ -94,6 +97,24 @@ class FreePitches(Rule):
         return not after or held[after - 1][1] <= onset
 
 
+class Circling(Rule):
+    """No note or figure is repeated for longer than 19 in 20 of the training melodies do."""
+
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        runs = np.sort([profile.circling for profile in profiles], axis=0)
+        self.limits = np.maximum(runs[(len(runs) - 1) * 19 // 20], 3).tolist()
+        self.runs, self.line = [0] * len(self.limits), list[int]()  # by the figure's length
+
+    def allows(self, onset: int, pitch: int) -> bool:
+        runs = zip(self.runs, self.limits, reversed(self.line), strict=False)
+        return not any(run >= limit and pitch == before for run, limit, before in runs)
+
+    def hear(self, onset: int, pitch: int) -> None:
+        runs = zip(self.runs, reversed(self.line), strict=False)
+        self.runs[: len(self.line)] = [(run + 1) * (pitch == before) for run, before in runs]
+        self.line.append(pitch)
+
+
 def playable(controls: Controls, key: Key, low: int, high: int) -> list[bool]:
     """Mark the MIDI pitches that lie within a range and the scale."""
     scale = scale_degrees(controls.scale_kept, key.mode)
@@ -111,7 +132,7 @@ def has_form(task: Task, piece: Piece) -> bool:
     line = piece.top_line()
     tunes = {
         label: tuple((n.onset_steps - start, n.pitch) for n in line if start <= n.onset_steps < end)
-        for label, start, end in task.sections
+        for label, start, end in ((own.label, own.start, own.end) for own in task.sections)
     }
     is_full = max((note.end_steps for note in piece.notes), default=0) > piece.bar_lines[-2]
     return len(set(tunes.values())) == len(tunes) and (is_full or not task.is_new_piece)

@@ -28,8 +28,8 @@ def fill(model: Model, task: Task, rng: np.random.Generator) -> Piece:
         for _ in range(_ATTEMPTS):
             if piece := write(model, task, rng):
                 return piece
-    names = [name for name in ("form", "range", "scale", "primer") if getattr(task.controls, name)]
-    options = ", ".join(f"--{name}" for name in (*names, "max-copy"))
+    names = "form", "range", "scale", "primer", "theme", "max_leap", "note_values", "max_copy"
+    options = ", ".join(f"--{n.replace('_', '-')}" for n in names if getattr(task.controls, n))
     raise OptionError(f"no take could keep to {options} together. Loosen one of them.")
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from musicrnn.analysis.tidy import Tidied
-from musicrnn.analysis.tonality.chords import label_chords
+from musicrnn.analysis.tonality.chords import Chords, sounding_chords
 from musicrnn.composing.arrange import RHYTHM_SECTION, add_roles
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.fill import fill, settle_seed
@@ -22,6 +22,7 @@ from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.harmony import accompaniment, harmoniser
 from musicrnn.harmony.arranging import add_parts, alternatives, melody_of, own_chords
+from musicrnn.harmony.cadences import phrase_ends
 from musicrnn.model import BAND, Model, ModelLike, load_model, model_path
 from musicrnn.nn.storage import read_header
 from musicrnn.piece import Piece, Recording
@@ -106,12 +107,19 @@ def _add_voices(model: Model, melody: Piece, seed: int) -> Piece:
         roles = RHYTHM_SECTION[: 2 + model.corpus.has_drums]
         return replace(add_roles(model, melody, roles, controls, rng), seed=seed)
     template = template_like(model, controls, melody, rng)
-    chords = melody.chords or harmoniser.find_chords(melody, rng=rng if seed else None)
+    chords = melody.chords or _hymn_chords(melody, rng if seed else None)
     piece = replace(melody, parts=cast_parts(template, controls, melody), chords=chords, seed=seed)
     span = Span(melody.notes[0].onset_steps, melody.end_steps)
     task = Task(piece, dict.fromkeys(range(1, len(piece.parts)), (span,)), controls, template)
     piece = fill(model, task, rng)
-    return replace(piece, chords=label_chords(replace(piece, chords=())))
+    return replace(piece, chords=sounding_chords(piece))
+
+
+def _hymn_chords(melody: Piece, rng: np.random.Generator | None) -> Chords:
+    """The chords that close a phrase stand on their roots, and so does the last but one."""
+    chords = harmoniser.find_chords(melody, rng=rng, is_hymn=True)
+    firm = {*phrase_ends(melody), *(step for step, _ in (*chords[:1], *chords[-2:]))}
+    return tuple((step, replace(c, bass=c.root) if step in firm else c) for step, c in chords)
 
 
 def _is_harmoniser(model: str | os.PathLike[str]) -> bool:

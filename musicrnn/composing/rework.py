@@ -16,11 +16,13 @@ from musicrnn.analysis.selection import BarRange, Stretch
 from musicrnn.analysis.style.bars import has_short_pickup
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.composing import files
-from musicrnn.composing.controls import Controls, EditOptions, read_edit_controls, read_number
+from musicrnn.composing.controls import Controls
 from musicrnn.composing.fill import fill, settle_seed
+from musicrnn.composing.options import EditOptions, read_edit_controls, read_number
 from musicrnn.composing.spans import Keep, Span
 from musicrnn.composing.splicing import append, splice
 from musicrnn.composing.task import Task
+from musicrnn.encoding.encodings import PLANNED
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.harmony.harmoniser import find_chords
@@ -93,10 +95,10 @@ def apply_edit(
         return _change(model, tidied, parts, edit, controls, rng)
     task = _extension(tidied, parts, read_number("extend", edit.extend), controls)
     piece = fill(model, task, rng)
-    if piece.chords and not (model.is_planned or controls.chords):
+    if piece.chords and not (model.encoding.name == PLANNED or controls.chords):
         piece = replace(piece, chords=find_chords(replace(piece, chords=())))
     longer = append(tidied, task, piece)
-    if model.is_planned or edit.only:
+    if model.encoding.name == PLANNED or edit.only:
         return longer
     return _with_other_parts(longer, edit.track, tidied.tick_at(task.start), controls, rng)
 

@@ -35,18 +35,18 @@ class Chance:
         return list(drawn.tolist())
 
     def redraw(
-        self, row: int, allowed: Array, permits: Callable[[int], bool], likes: Callable[[int], bool]
+        self, row: int, allowed: Array, permits: Callable[[int], bool], faults: Callable[[int], int]
     ) -> int | None:
-        """Draw a row again among the tokens that are permitted and, if any is, liked.
+        """Draw a row again among the tokens that are permitted, and have the fewest faults.
 
         Sorting by logit plus Gumbel noise is drawing without replacement, so the first token that
         passes is a fair draw from those that do, and the rest need not be tested.
         """
         noise = self.rng.gumbel(size=len(allowed))
         order = np.lexsort((-self.logits[row] - noise, self.p[row] == 0))
-        fallback = None
+        firsts: dict[int, int] = {}
         for token in filter(permits, order[allowed[order]].tolist()):
-            if likes(token):
-                return int(token)
-            fallback = token if fallback is None else fallback
-        return fallback
+            firsts.setdefault(faults(token), token)
+            if 0 in firsts:
+                break
+        return firsts[min(firsts)] if firsts else None

@@ -1,4 +1,4 @@
-"""Stretches of a part that are to be written, and a form such as A A' B A laid out as them."""
+"""Stretches of a part that are to be written, and the sections of a form."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
+
+from musicrnn.parsing.forms import Heading
 
 Keep = Literal["nothing", "rhythm", "pitches", "all"]
 
@@ -25,35 +27,28 @@ class Span:
 
 
 class Section(NamedTuple):
-    label: str
-    start: int
-    end: int
+    heading: Heading
+    lines: tuple[int, ...]  # its bar lines, of which the last is the next section's first
 
+    @property
+    def label(self) -> str:
+        return self.heading.label
 
-def sections(form: Sequence[str], bar_lines: Sequence[int]) -> list[tuple[str, Sequence[int]]]:
-    """Return each section's label with its bar lines, of which the last is the next one's first."""
-    bars = (len(bar_lines) - 1) // max(len(form), 1)
-    return [(label, bar_lines[i * bars : (i + 1) * bars + 1]) for i, label in enumerate(form)]
+    @property
+    def kind(self) -> str:
+        return self.heading.kind
 
+    @property
+    def start(self) -> int:
+        return self.lines[0]
 
-def form_spans(form: Sequence[str], bar_lines: Sequence[int]) -> list[Span]:
-    """An equal label repeats. A prime repeats the first half, and a new letter none."""
-    spans: list[Span] = []
-    firsts: dict[str, int] = {}
-    for label, lines in sections(form, bar_lines):
-        start, middle, end = lines[0], lines[(len(lines) - 1) // 2], lines[-1]
-        if label in firsts:
-            spans.append(Span(start, end, "all", lag=start - firsts[label]))
-            continue
-        unlike = tuple(start - first for first in firsts.values())
-        kin = [first for other, first in firsts.items() if other[0] == label[0]]
-        firsts[label] = start
-        if kin and middle > start:
-            spans.append(Span(start, middle, "all", lag=start - kin[0]))
-            spans = cut(spans, [kin[0] + middle - start])
-            start = middle
-        spans.append(Span(start, end, unlike=unlike))
-    return spans
+    @property
+    def end(self) -> int:
+        return self.lines[-1]
+
+    @property
+    def bars(self) -> int:
+        return len(self.lines) - 1
 
 
 def cut(spans: Iterable[Span], times: Iterable[int]) -> list[Span]:

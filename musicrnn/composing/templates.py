@@ -10,6 +10,8 @@ import numpy as np
 
 from musicrnn.analysis.style.profile import CHOIR, PartProfile, Profile
 from musicrnn.composing.controls import Controls
+from musicrnn.composing.moods import misfit
+from musicrnn.encoding.encodings import PLANNED
 from musicrnn.errors import OptionError
 from musicrnn.model import Model
 from musicrnn.parsing.instruments import INSTRUMENTS, instrument_range
@@ -17,6 +19,7 @@ from musicrnn.parsing.theory import scale_degrees
 from musicrnn.piece import MODES, Meter, Part, Piece
 
 _KNOWN_MODE_SHARE = 0.04
+_FEWEST_TEMPLATES = 12
 
 
 def nearest_mode(degrees: Sequence[int], modes: Sequence[str] = tuple(MODES)) -> str:
@@ -41,7 +44,7 @@ def draw_template(
 ) -> Profile:
     """Draw a training piece that is near the tonic, mode, meter and middle pitch, where known."""
     tonic, mode, meter, middle = known
-    pool = list(model.corpus.profiles)
+    pool, is_band = list(model.corpus.profiles), model.encoding.name == PLANNED
     modes = Counter(profile.key.mode for profile in pool)
     common = [m for m, n in modes.most_common() if n >= _KNOWN_MODE_SHARE * len(pool)]
     if mode and common:
@@ -61,20 +64,26 @@ def draw_template(
         fitting = [profile for profile in model.corpus.profiles if len(_pitched(profile)) in usual]
         pool = [profile for profile in pool if len(_pitched(profile)) in usual] or fitting
     in_meter = [profile for profile in pool if profile.meter == meter]
-    if model.is_planned and meter and not controls.instrument[1:]:  # a plan suits any mode
+    if model.is_planned and meter and not (is_band and controls.instrument[1:]):  # in any mode
         in_meter = in_meter or [own for own in model.corpus.profiles if own.meter == meter]
     pool = in_meter or pool
-    if controls.bars and not model.is_planned:  # how much a piece repeats goes with its length
+    if controls.drums and model.corpus.knows_drums:
+        pools = pool, model.corpus.profiles
+        pool = next(filter(None, ([p for p in own if p.voices[-1].part.is_drum] for own in pools)))
+    elif controls.drums is False:
+        pool = [profile for profile in pool if _pitched(profile)] or pool
+    if controls.bars and not is_band:  # a whole tune's form is better than the start of one
         near = [profile for profile in pool if 0.8 < profile.bars / controls.bars < 1.25]
-        pool = near if 4 * len(near) > len(pool) else pool
-    # The planned network is told each part's register, so its templates suit any key.
-    strain = np.array([_strain(own, tonic, middle) * (not model.is_planned) for own in pool])
+        pool = near if len(near) >= _FEWEST_TEMPLATES else pool
+    strain = np.array([_strain(own, tonic, middle) * (not is_band) for own in pool])
+    if wanted := controls.character:
+        strain = strain + misfit(wanted, pool)
     weights = np.exp(strain.min() - strain)
 
     def draw() -> Profile:
         return pool[int(rng.choice(len(pool), p=weights / weights.sum()))]
 
-    if not model.is_planned:
+    if not is_band:
         return draw()
     from musicrnn.composing.planned.templates import draw_suitable
 
@@ -99,6 +108,8 @@ def _strain(profile: Profile, tonic: int | None, middle: float | None) -> float:
 def cast_parts(template: Profile, controls: Controls, given: Piece | None) -> tuple[Part, ...]:
     """Return the template's parts, or those of a given piece, with the instruments asked for."""
     parts = _named([voice.part for voice in template.voices])
+    if controls.drums is False:
+        parts = [part for part in parts if not part.is_drum] or parts
     if given:
         parts = list(given.parts) if len(given.parts) > 1 else [given.parts[0], *parts[1:]]
     pitched = [i for i, part in enumerate(parts) if not part.is_drum]

@@ -6,7 +6,8 @@ from functools import cache
 
 from musicrnn.encoding.features import Encoding
 
-MELODY, VOICES, PLANNED = "melody", "voices", "planned"
+PLANNED, PLANNED_MELODY = "planned", "planned melody"
+VOICES, INTERLEAVED_MELODY = "voices", "melody"  # the second is kept for format 1's files
 
 
 @cache
@@ -16,6 +17,11 @@ def encoding_named(name: str) -> Encoding:
         from musicrnn.encoding.planned.examples import planned_encoding
 
         return planned_encoding(name)
+    if name == PLANNED_MELODY:
+        from musicrnn.encoding.planned.melody_examples import planned_melody_encoding
+
+        return planned_melody_encoding(name)
     from musicrnn.encoding.interleaved.examples import interleaved_encoding
 
-    return interleaved_encoding(name, "melody" if {MELODY: True, VOICES: False}[name] else "full")
+    is_melody = {INTERLEAVED_MELODY: True, VOICES: False}[name]
+    return interleaved_encoding(name, "melody" if is_melody else "full")

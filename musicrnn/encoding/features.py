@@ -9,7 +9,7 @@ new feature leaves older models as they are.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -56,19 +56,26 @@ class Example:
     copied_notes: int = 0  # in repeated bars that have no tokens
     form_nats: float = 0.0  # the cost of saying which bars those are
     plan_nats: float = 0.0  # the cost of all else that was read from the whole piece
+    unscored: int = 0  # so many rows come first that are told more than is paid for
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
+    def scored(self) -> Example:
+        first = self.unscored
+        return replace(self, rows=self.rows[first:], variant=self.variant[first:], unscored=0)
+
+    @property
     def notes(self) -> int:
-        return int(np.count_nonzero(self.rows[:, TARGET] < 128)) + self.copied_notes
+        return int(np.count_nonzero(self.scored.rows[:, TARGET] < 128)) + self.copied_notes
 
     def opening(self, tokens: int) -> Example:
-        """Return the first tokens, with their share of what has none."""
-        share = min(tokens / len(self), 1)
+        """Return the first scored tokens, with their share of what has none."""
+        whole = self.scored
+        share = min(tokens / len(whole), 1)
         return Example(
-            self.rows[:tokens], self.variant[:tokens], round(self.copied_notes * share),
+            whole.rows[:tokens], whole.variant[:tokens], round(self.copied_notes * share),
             self.form_nats * share, self.plan_nats * share,
         )  # fmt: skip
 
@@ -93,8 +100,8 @@ class Encoding:
     allowed: Callable[[Array], Array]  # rows (..., columns) to the grammar's mask (..., tokens)
     # In `variant_share` of its passes over a piece, training takes these features' values from
     # `Example.variant`. Nothing else reads that, so what is in it cannot leak into a score.
-    variant_features: Sequence[str]
-    variant_share: float
+    variant_features: Sequence[str] = ()
+    variant_share: float = 0
     hint_order: Sequence[str] = ()  # if not that of `features`
     _layouts: dict[tuple[str, ...], Layout] = field(default_factory=dict, repr=False)
 
@@ -155,11 +162,12 @@ class Layout:
         self.encoding, self.inputs, columns = encoding, tuple(inputs), encoding.columns
         known = {feature.name: feature for feature in encoding.features}
         features = [known[name] for name in inputs]
-        one_hots, self.rows = [], 0
+        one_hots, self._row_owners = [], list[str]()  # the feature of each row of the embedding
         for feature in features:
             for table in feature.inputs:
-                one_hots.append((columns[feature.name], table + self.rows))
-                self.rows += int(table.max()) + 1
+                one_hots.append((columns[feature.name], table + len(self._row_owners)))
+                self._row_owners += [feature.name] * (int(table.max()) + 1)
+        self.rows = len(self._row_owners)
         nowhere = sum(encoding.groups.shape)
         hints = [
             (columns[name], np.where(table == NOWHERE, nowhere, table))
@@ -169,6 +177,28 @@ class Layout:
         ]
         self._one_hots, self._hints, self.hints = _Tables(one_hots), _Tables(hints), len(hints)
         self._sets = np.array([columns[f.name] for f in features if f.is_class_set], np.intp)
+        names = {column: name for name, column in columns.items()}
+        gates = [names[column] for column in (*self._hints.columns, *self._sets)]
+        self._output_owners = [""] * (nowhere + 1) + gates
+
+    def adopt(self, network: Network, layout: Layout) -> Network:
+        """Return a network with the weights of one that has other inputs. New ones start at 0."""
+
+        def moved(weights: Array, theirs: list[str], ours: list[str]) -> Array:
+            result = np.zeros((len(ours), *weights.shape[1:]), weights.dtype)
+            for name in set(theirs) & set(ours):
+                result[np.equal(ours, name)] = weights[np.equal(theirs, name)]
+            return result
+
+        old, outputs = network.parameters.weights, (layout._output_owners, self._output_owners)
+        new = {
+            "embedding": moved(old["embedding"], layout._row_owners, self._row_owners),
+            "output.W": moved(old["output.W"].T, *outputs).T,
+            "output.bias": moved(old["output.bias"], *outputs),
+        }
+        adopted = self.network(network.size)
+        adopted.parameters.assign(old | new)
+        return adopted
 
     def network(self, size: Size, vectors: Sequence[Array] = ()) -> Network:
         groups, sets = self.encoding.groups, len(self._sets)

@@ -7,6 +7,7 @@ import zlib
 from dataclasses import replace
 
 from musicrnn.formats.messages import MARKER, TEXT, text_event, text_of
+from musicrnn.parsing.forms import MAX_SECTIONS
 from musicrnn.parsing.theory import parse_key
 from musicrnn.piece import CHORD_QUALITIES, MODES, STEPS_PER_QUARTER, Chord, Event, Key, Recording
 
@@ -14,6 +15,7 @@ _NOTE = "[A-G][#b]?"
 _CHORD = re.compile(f"Chord: ({_NOTE})({'|'.join(CHORD_QUALITIES)})(?:/({_NOTE}))?")
 _KEY = re.compile(f"musicrnn key: ({_NOTE} (?:{'|'.join(MODES)}))")
 _SEAL = "musicrnn as written: "
+_LOOP_START, _LOOP_END = "loopStart", "loopEnd"
 
 
 def key_mark(key: Key) -> Event:
@@ -33,17 +35,30 @@ def marks(recording: Recording, end_tick: int) -> list[Event]:
     key = recording.keys[0][1] if recording.keys else Key()
     events = [text_event(tick, TEXT, f"Chord: {c.symbol(key)}") for tick, c in recording.chords]
     if recording.loop:
-        events += [text_event(0, MARKER, "loopStart"), text_event(end_tick, MARKER, "loopEnd")]
+        events += _loop_marks(recording.loop_start_tick, end_tick)
     if recording.from_score:
         events.append(text_event(0, TEXT, _seal(recording)))
     return events
 
 
+def _loop_marks(start_tick: int, end_tick: int) -> list[Event]:
+    return [text_event(start_tick, MARKER, _LOOP_START), text_event(end_tick, MARKER, _LOOP_END)]
+
+
+def section_marks(recording: Recording) -> list[tuple[int, str]]:
+    """Return the markers, unless there are too many for them to name sections."""
+    events = (event for track in recording.tracks for event in track.events)
+    found = {event.tick: text for event in events if (text := text_of(event, MARKER).strip())}
+    named = [(t, text) for t, text in found.items() if text not in (_LOOP_START, _LOOP_END)]
+    return sorted(named) if len(named) <= MAX_SECTIONS + 1 else []
+
+
 def read_marks(recording: Recording) -> Recording:
     """Undo `marks`: take its events out of the first track, and set the fields instead."""
     first = recording.tracks[0]
-    loop = {text_event(0, MARKER, "loopStart"), text_event(recording.end_tick, MARKER, "loopEnd")}
-    is_loop = loop <= set(first.events)
+    start = next((e.tick for e in first.events if text_of(e, MARKER) == _LOOP_START), 0)
+    loop = set(_loop_marks(start, recording.end_tick))
+    is_loop = loop <= set(first.events) and start < max(recording.end_tick, 1)
     kept, chords, seal = [], [], ""
     for event in first.events:
         text = text_of(event, TEXT)
@@ -59,6 +74,7 @@ def read_marks(recording: Recording) -> Recording:
         tracks=(replace(first, events=tuple(kept)), *recording.tracks[1:]),
         chords=tuple(chords),
         loop=is_loop,
+        loop_start_tick=start * is_loop,
         from_score=bool(seal) and seal == _seal(recording),
     )
     key = marked_key(recording)

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from musicrnn.formats.marks import key_mark
-from musicrnn.formats.messages import program_change
+from musicrnn.formats.messages import MARKER, program_change, text_event
 from musicrnn.piece import (
     DRUM_CHANNEL,
     STEPS_PER_QUARTER,
@@ -38,6 +38,7 @@ def perform(piece: Piece) -> Recording:
         title=piece.title,
         loop=piece.loop,
         from_score=True,
+        loop_start_tick=piece.loop_start_steps * TICKS_PER_STEP,
     )
 
 
@@ -61,5 +62,8 @@ def _track(piece: Piece, index: int, channel: int) -> Track:
         for note in piece.notes
         if note.part == index
     )
-    mark = () if index else (key_mark(piece.key),)
-    return Track(part.name, tuple(notes), (*mark, program_change(0, channel, part.program)))
+    events = [program_change(0, channel, part.program)]
+    if not index:
+        names = (text_event(step * TICKS_PER_STEP, MARKER, name) for step, name in piece.sections)
+        events = [key_mark(piece.key), *events, *names]
+    return Track(part.name, tuple(notes), tuple(events))

@@ -6,12 +6,12 @@ Dimensions: T beats, S triads, K accents.
 from __future__ import annotations
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 
 from musicrnn.analysis.tonality.chords import Chords, changes, chord_tones
 from musicrnn.analysis.tonality.chroma import chroma
+from musicrnn.harmony.cadences import cadences, phrase_ends
 from musicrnn.harmony.features import TRIADS, MelodyFeatures
 from musicrnn.nn.hmm import Chain
 from musicrnn.nn.parameters import Array
@@ -39,23 +39,43 @@ def decode(
     evidence: Array,
     chain: Chain,
     rng: np.random.Generator | None,
+    *,
+    is_hymn: bool = False,
 ) -> Chords:
     """Choose chords by `evidence` (T, S) and the chain's moves: the best, or a draw by `rng`."""
     beats = tune.beats
     evidence = evidence - _stray_costs(tune, piece.key.mode)
-    is_change = 1 - np.eye(len(TRIADS))
-    moves = chain.moves - _CHANGE_COSTS[:, None, None] * is_change
+    if is_hymn:
+        evidence, moves, accents = _as_hymn(piece, tune, evidence, chain.moves)
+    else:
+        is_change = 1 - np.eye(len(TRIADS))
+        moves, accents = chain.moves - _CHANGE_COSTS[:, None, None] * is_change, beats.accents
     chain, states = Chain(chain.start, moves), TRIADS
     if not piece.loop:
-        chain, evidence, states = _with_ending(tune, chain, evidence)
-    first = tune.first_beat
-    evidence, accents = evidence[first:], beats.accents[first:]
+        chain, evidence, states = _with_ending(tune, chain, evidence, is_hymn=is_hymn)
+    first = beats.at(tune.notes[0, 0]) if is_hymn else tune.first_beat
+    evidence, accents = evidence[first:], accents[first:]
     if rng is None:
         path = chain.viterbi(evidence, accents)
     else:
         path = chain.weighted(_SHARPNESS).sample(_SHARPNESS * evidence, accents, rng)
     chords = _with_sevenths(changes(beats.edges_steps[first:], path, states), tune)
-    return tuple((at, replace(c, root=(c.root + piece.key.tonic) % 12)) for at, c in chords)
+    return tuple((at, chord.moved(piece.key.tonic)) for at, chord in chords)
+
+
+def _as_hymn(
+    piece: Piece, tune: MelodyFeatures, evidence: Array, moves: Array
+) -> tuple[Array, Array, Array]:
+    """Give each note on a beat a chord that holds it, and each phrase a cadence.
+
+    Return the evidence, the moves and the accents, among which a phrase's end is one more.
+    """
+    beats, evidence, accents = tune.beats, evidence.copy(), tune.beats.accents.copy()
+    for onset, _, pitch in tune.notes.T[np.isin(tune.notes[0], beats.edges_steps)]:
+        evidence[beats.at(onset)] -= _NO_CADENCE_COST * (1 - _TONES[:, pitch % 12])
+    accents[[beats.at(step) for step in phrase_ends(piece)]] = len(moves)
+    closing = moves[0] - _NO_CADENCE_COST * ~cadences(is_minor=tune.is_minor)
+    return evidence, np.concatenate([moves, closing[None]]), accents
 
 
 def _stray_costs(tune: MelodyFeatures, mode: str) -> Array:
@@ -72,7 +92,7 @@ def _stray_costs(tune: MelodyFeatures, mode: str) -> Array:
 
 
 def _with_ending(
-    tune: MelodyFeatures, chain: Chain, evidence: Array
+    tune: MelodyFeatures, chain: Chain, evidence: Array, *, is_hymn: bool
 ) -> tuple[Chain, Array, tuple[Chord, ...]]:
     """Make the last chord hold the last note, and close with a cadence if that can be the tonic.
 
@@ -87,6 +107,7 @@ def _with_ending(
     closing = evidence[:, tonic] - _FORBIDDEN * (
         tune.beats.bars <= tune.beats.bars[last] - _CLOSING_BARS
     )
+    closing[:last] -= _NO_CADENCE_COST * is_hymn
     evidence[last:] -= _FORBIDDEN
     moves = np.pad(chain.moves, ((0, 0), (0, 1), (0, 1)), constant_values=-_FORBIDDEN)
     moves[:, -1, -1] = chain.moves[:, tonic, tonic]

@@ -85,10 +85,12 @@ def find_chords(
     harmoniser: Harmoniser | None = None,
     method: str = "lstm",
     rng: np.random.Generator | None = None,
+    is_hymn: bool = False,
 ) -> Chords:
     """Return the best chords for the melody in part 0 or, given `rng`, a good alternative.
 
-    They begin with the melody's first bar, but a pickup of up to half a bar is left bare.
+    They begin with the melody's first bar, but a pickup of up to half a bar is left bare. A
+    hymn has a chord for every beat that needs one, and a cadence for every phrase.
     """
     method = choose(method, METHODS, "--method", "a method")
     if piece.parts[0].is_drum or not any(note.part == 0 for note in piece.notes):
@@ -101,4 +103,4 @@ def find_chords(
         passages = np.array_split(tune.inputs(), 1 + len(evidence) // _LONGEST_PASSAGE)
         opinion = np.vstack([tagger.log_probabilities([inputs])[0] for inputs in passages])
         evidence, chain = opinion + _EMISSIONS_WEIGHT * evidence, chain.weighted(_MOVES_WEIGHT)
-    return decode(piece, tune, evidence, chain, rng)
+    return decode(piece, tune, evidence, chain, rng, is_hymn=is_hymn)

@@ -36,6 +36,11 @@ def read_header(path: Path) -> dict[str, Any]:
         return _header(path, file)
 
 
+def read_array(path: Path, name: str) -> Array:
+    with _opened(path) as file:
+        return np.asarray(file.get_tensor(name))
+
+
 @contextmanager
 def loading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
     """Yield a file's header and arrays. What the caller finds amiss in them counts as damage."""

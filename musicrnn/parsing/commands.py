@@ -25,7 +25,7 @@ def option_words(options: Mapping[str, object]) -> str:
         if value is True:
             words.append(flag)
         elif value is False:
-            words += ["--no-pickup"] * (name == "pickup")
+            words += [f"--no-{name}"] * (name in ("pickup", "drums", "ties"))
         elif value is not None:
             words += flag, quote(f"{value:.12g}" if isinstance(value, float) else str(value))
     return " ".join(words)

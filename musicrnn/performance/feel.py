@@ -68,7 +68,7 @@ def with_feel(recording: Recording, humanize: float, swing: float = STRAIGHT) ->
         part = parts[key]
         own = slice(None) if drum is None else part.pitches == drum
         offsets = humanize * playing[key].offsets_ticks if playing else 0 * part.ticks
-        nudge = nudging(part.ticks[own], offsets[own], end_tick)
+        nudge = nudging(part.ticks[own], offsets[own], end_tick, recording.loop_start_tick)
         swung = swinging(part.ticks[own], beats, swing)
         return lambda ticks: swung(nudge(ticks))
 

@@ -28,12 +28,13 @@ def mean_by_tick(ticks: Array, offsets: Array) -> tuple[Array, Array]:
     return distinct, np.bincount(index, offsets) / np.bincount(index)
 
 
-def nudging(ticks: Array, offsets: Array, end_tick: int) -> Warp:
-    """Move onsets by their offsets, and the time between them in step. Both ends stay put."""
-    knots, shifts = mean_by_tick(np.append(ticks, (0, end_tick)), np.append(offsets, (0, 0)))
+def nudging(ticks: Array, offsets: Array, end_tick: int, loop_start_tick: int = 0) -> Warp:
+    """Move onsets by their offsets, and the time between them in step. The ends stay put."""
+    ends = 0, loop_start_tick, end_tick
+    knots, shifts = mean_by_tick(np.append(ticks, ends), np.append(offsets, (0, 0, 0)))
     room = _REACH * np.diff(knots)
     shifts = np.clip(shifts, -np.append(0, room), np.append(room, 0))
-    shifts[[0, -1]] = 0
+    shifts[[0, int(np.searchsorted(knots, loop_start_tick)), -1]] = 0
     return lambda old: old + np.interp(old, knots, shifts)
 
 
@@ -110,4 +111,5 @@ def in_fine_ticks(recording: Recording) -> Recording:
         keys=tuple((tick * factor, key) for tick, key in recording.keys),
         chords=tuple((tick * factor, chord) for tick, chord in recording.chords),
         end_tick=recording.end_tick * factor,
+        loop_start_tick=recording.loop_start_tick * factor,
     )

@@ -72,7 +72,7 @@ def _take(music: Music, rendering: Rendering) -> dict[str, Any]:
     return {
         "title": printable(piece.title) or "Untitled",
         "facts": facts(piece),
-        "loop": piece.loop,
+        "loop": piece.loop and not piece.loop_start_steps,  # a browser would repeat the intro too
         "roll": roll_data(piece),
         "timeline": timeline(written, recording, heard),
         "score": engrave(xml),

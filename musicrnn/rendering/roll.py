@@ -18,6 +18,7 @@ COLOURS = (  # one for each pitched part, as in music.css
     "#d62f4b", "#22b8dd", "#f08fc0", "#e3bf1c", "#6fcf3f", "#3b2a6e",
 )  # fmt: skip
 _DRUM_COLOUR, _INK, _LINE, _BLACK_KEY = "#7b8190", "#3b3f4a", "#c9ccd6", "#f1f2f6"
+_SECTION = "#dde3f5"
 _WIDTH, _LEFT, _FACTS_TOP, _GAP = 1600, 56, 52, 44  # pixels; _GAP holds bar numbers and chords
 _LINE_HEIGHT = 22  # of the legend
 _STRIP_STEPS = 32 * 96  # in one strip of the picture, until there would be too many strips
@@ -43,8 +44,14 @@ def roll_data(piece: Piece) -> dict[str, Any]:
         "bars": [onset for onset, _ in piece.measures],
         "firstBar": 1 - piece.has_pickup,
         "end": piece.end_steps,
-        "chords": [[step, chord.symbol(piece.key)] for step, chord in piece.chords],
+        "chords": [[step, chord.symbol(piece.key_at(step))] for step, chord in piece.chords],
+        "sections": [[start, end, printable(name)] for start, end, name in _sections(piece)],
     }
+
+
+def _sections(piece: Piece) -> list[tuple[int, int, str]]:
+    ends = [*(step for step, _ in piece.sections), piece.end_steps][1:]
+    return [(step, end, name) for (step, name), end in zip(piece.sections, ends, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class _Sheet:
     strip_steps: int
     heading: int  # its height
     drums: tuple[int, ...]  # the keys that have a row below the pitches, from the top down
+    gap: int  # above each strip
 
     @property
     def rows(self) -> int:
@@ -70,7 +78,7 @@ class _Sheet:
         return self.row * self.rows
 
     def top(self, strip: int) -> int:
-        return self.heading + _GAP + strip * (self.height + _GAP)
+        return self.heading + self.gap + strip * (self.height + self.gap)
 
     def x(self, strip: int, step: int) -> float:
         share = min(max(step / self.strip_steps - strip, 0), 1)
@@ -90,14 +98,16 @@ def roll_png(piece: Piece) -> bytes:
     strips = math.ceil(piece.end_steps / strip_steps)
     legend = _legend(piece, font := ImageFont.load_default(15))
     low, heading = min(min(pitches) - 2, max(pitches) - 11), legend[-1][1] + _LINE_HEIGHT + 2
-    sheet = _Sheet(low, max(pitches) + 2, strip_steps, heading, tuple(sorted(drums)[::-1]))
-    image = Image.new("RGB", (_WIDTH, sheet.top(strips) - _GAP // 2), "white")
+    gap = _GAP + _LINE_HEIGHT * bool(piece.sections)
+    sheet = _Sheet(low, max(pitches) + 2, strip_steps, heading, tuple(sorted(drums)[::-1]), gap)
+    image = Image.new("RGB", (_WIDTH, sheet.top(strips) - gap + _GAP // 2), "white")
     draw = ImageDraw.Draw(image, "RGBA")
     draw.font = font
     _draw_heading(draw, piece, legend)
     for strip in range(strips):
         _draw_keys(draw, sheet, strip)
     _draw_bars(draw, sheet, piece)
+    _draw_sections(draw, sheet, piece)
     _draw_notes(draw, sheet, piece)
     file = io.BytesIO()
     image.save(file, "PNG")
@@ -159,10 +169,19 @@ def _draw_bars(draw: ImageDraw.ImageDraw, sheet: _Sheet, piece: Piece) -> None:
         draw.text((x + 3, top - 20), str(index + 1 - piece.has_pickup), _DRUM_COLOUR)
     free = (0, 0.0)  # the strip and the place from which the next symbol has room
     for step, chord in piece.chords:
-        strip, symbol = step // sheet.strip_steps, chord.symbol(piece.key)
+        strip, symbol = step // sheet.strip_steps, chord.symbol(piece.key_at(step))
         if (strip, x := sheet.x(strip, step)) >= free:
             draw.text((x + 3, sheet.top(strip) - 38), symbol, _INK)
             free = (strip, x + draw.textlength(symbol) + 3)
+
+
+def _draw_sections(draw: ImageDraw.ImageDraw, sheet: _Sheet, piece: Piece) -> None:
+    for start, end, name in _sections(piece):
+        for strip in range(start // sheet.strip_steps, (end - 1) // sheet.strip_steps + 1):
+            left, top = sheet.x(strip, start), sheet.top(strip) - _GAP - _LINE_HEIGHT + 6
+            right = max(sheet.x(strip, end) - 3, left)
+            draw.rectangle((left, top, right, top + _LINE_HEIGHT - 3), _SECTION)
+            draw.text((left + 3, top + 1), _lettering(name)[: int(right - left) // 8], _INK)
 
 
 def _draw_notes(draw: ImageDraw.ImageDraw, sheet: _Sheet, piece: Piece) -> None:

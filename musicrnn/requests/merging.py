@@ -15,7 +15,7 @@ Options = dict[str, Any]
 
 def merge(request: str, options: Options, clashes: Callable[[Options], bool]) -> Options:
     """Return what the request adds to the options. `clashes` says if some cannot hold together."""
-    understood = understand(request)
+    understood = understand(request, is_timed=options.get("seconds") is not None)
     wanted: Options = {
         name: v for name, v in understood.options.items() if options.get(name) is None
     }

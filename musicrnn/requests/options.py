@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from musicrnn.parsing.forms import BLUES, BLUES_BARS, parse_form
 from musicrnn.parsing.instruments import instrument_range, parse_instrument
 from musicrnn.parsing.theory import pitch_name
 from musicrnn.requests.lexicon import Meaning
@@ -12,15 +13,16 @@ from musicrnn.requests.slots import Settings
 
 _AS_THEY_ARE = (
     "model", "scale", "meter", "tempo", "bars", "seconds", "form", "density", "pickup", "count",
-    "primer",
+    "primer", "mood", "genre", "drums",
 )  # fmt: skip
-_FULL_TEXTURE = ("hymn", "piano")  # styles that write their own accompaniment
+_FULL_TEXTURE = ("hymn", "piano", "band")  # styles that write their own accompaniment
+_BAND_PLAYERS = 3  # that a request may name
 _PLAIN_BPM = 110  # the tempo of music of no particular kind
 _PLAIN_RANGE = (48, 84)
 _TWELFTH = 19  # semitones: room enough for a tune
 
 
-def combine(meanings: Sequence[Meaning]) -> tuple[Settings, list[bool]]:
+def combine(meanings: Sequence[Meaning], *, is_timed: bool = False) -> tuple[Settings, list[bool]]:
     """Return the options, and whether each meaning had any effect on them.
 
     What is stated beats a default, and of two equals the first wins.
@@ -31,6 +33,7 @@ def combine(meanings: Sequence[Meaning]) -> tuple[Settings, list[bool]]:
     if "bars" in settings and "seconds" in settings:
         first = next(name for name, _ in offers if name in ("bars", "seconds"))
         del settings["seconds" if first == "bars" else "bars"]
+    _choose_band(settings, dict(stated))
     players = _players(meanings, settings)
     is_full = settings.get("model") in _FULL_TEXTURE
     if len(players) > 1 or is_full:
@@ -38,6 +41,8 @@ def combine(meanings: Sequence[Meaning]) -> tuple[Settings, list[bool]]:
 
     options = _key(settings) | _tempo(settings) | _range(settings, players)
     options |= {name: settings[name] for name in _AS_THEY_ARE if name in settings}
+    if "tempo" in options and "tempo" not in settings and (is_timed or "seconds" in options):
+        options["pace"] = options.pop("tempo")  # which only a word suggested, so it may bend
     if "bars" in options and "form" in options and "bars" not in dict(stated):
         options["bars"] = _whole_sections(int(options["bars"]), str(options["form"]))
     if players:
@@ -47,6 +52,21 @@ def combine(meanings: Sequence[Meaning]) -> tuple[Settings, list[bool]]:
     if settings.get("loop"):
         options["loop"] = True
     return options, [_had_effect(meaning, settings, players) for meaning in meanings]
+
+
+def _choose_band(settings: Settings, stated: Settings) -> None:
+    """A scene, a genre or drums call for the band, unless a melody of some kind is asked for."""
+    if not (settings.keys() & {"mood", "genre"} or settings.get("drums")):
+        return
+    is_melody = "step" in settings and "genre" not in settings or "accompany" in stated
+    if "model" not in stated and settings.get("model") != "piano":
+        settings["model"] = "folk" if is_melody else "band"
+    if settings.get("drums") and settings["model"] not in _FULL_TEXTURE:
+        settings["accompany"] = "band"
+    elif settings.get("drums") and settings["model"] != "band":
+        del settings["drums"]
+    if settings.get("genre") == "blues" and settings["model"] != "band":
+        settings.setdefault("scale", "blues")
 
 
 def _had_effect(meaning: Meaning, settings: Settings, players: Sequence[str]) -> bool:
@@ -69,7 +89,8 @@ def _players(meanings: Sequence[Meaning], settings: Settings) -> list[str]:
         leads = [str(settings["instrument"])]
     if settings.get("model") in _FULL_TEXTURE:
         is_quartet = settings["model"] == "hymn" and len(leads) == 4
-        return leads if is_quartet else (leads + backing)[:1]
+        most = _BAND_PLAYERS if settings["model"] == "band" else 1
+        return leads if is_quartet else [*dict.fromkeys(leads + backing)][:most]
     if backing:
         return [leads[0] if leads else "piano", backing[0]]
     return [*dict.fromkeys(leads)][:2]
@@ -77,7 +98,7 @@ def _players(meanings: Sequence[Meaning], settings: Settings) -> list[str]:
 
 def _whole_sections(bars: int, form: str) -> int:
     """Round a vague length, such as `short`, to sections of equally many four-bar phrases."""
-    least = 4 * len(form.replace("'", ""))
+    least = BLUES_BARS if form == BLUES else 4 * len(parse_form(form))
     return least * max(1, round(bars / least))
 
 

@@ -37,7 +37,7 @@ def read(slot: str, words: Sequence[str]) -> Iterator[tuple[int, int, Meaning]]:
 def opposite(meaning: Meaning) -> Meaning | None:
     """Return what `not` makes of a meaning, or None if it leaves too much open to act on."""
     settings = meaning.stated or meaning.defaults
-    for switch in ("accompany", "loop", "pickup"):
+    for switch in ("accompany", "loop", "pickup", "drums"):
         if settings.get(switch):
             return Meaning({switch: False}) if settings[switch] in (True, "auto") else None
     match meaning.stated:

@@ -44,8 +44,11 @@ class _Phrase:
     meaning: Meaning
 
 
-def understand(text: str) -> Understanding:
-    """Read a request in English. One of which nothing can be used is an OptionError."""
+def understand(text: str, *, is_timed: bool = False) -> Understanding:
+    """Read a request in English. One of which nothing can be used is an OptionError.
+
+    `is_timed` says that a length in seconds is given beside it.
+    """
     _check(text)
     text = tidy(text)
     words = split(text)
@@ -53,7 +56,7 @@ def understand(text: str) -> Understanding:
     openings, spelled = _spelled_notes(text, words)
     phrases = [*openings, *_phrases(meant, _label_around(words, spelled))]
     phrases = _apply_denials(sorted(phrases, key=lambda phrase: phrase.start), meant)
-    options, had_effect = combine([phrase.meaning for phrase in phrases])
+    options, had_effect = combine([phrase.meaning for phrase in phrases], is_timed=is_timed)
     used = {i for p in itertools.compress(phrases, had_effect) for i in range(p.start, p.stop)}
     if not used:
         raise OptionError(f'"{_excerpt(text)}": nothing here that can be set. {_EXAMPLES}')

@@ -16,6 +16,7 @@ from typing import Any
 from flask import Blueprint, Flask, Response, current_app, render_template, request, send_file
 
 from musicrnn.analysis.parts.players import gather
+from musicrnn.composing.moods import GENRES, MOODS
 from musicrnn.errors import MusicWarning, OptionError
 from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.midi import midi_bytes
@@ -117,6 +118,8 @@ def page() -> str:
         "studio.html",
         patterns=PATTERNS,
         scales=SCALES,
+        moods=MOODS,
+        genres=GENRES,
         programs=INSTRUMENTS,
         instruments=dict.fromkeys([*EVERYDAY_NAMES, *map(str.lower, INSTRUMENTS)]),
         suffixes=",".join(SUFFIXES),

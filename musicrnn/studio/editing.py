@@ -13,18 +13,21 @@ from musicrnn.analysis.parts.lines import Line
 from musicrnn.analysis.parts.players import gather
 from musicrnn.analysis.selection import changed_parts
 from musicrnn.composing.arrange import arrange
-from musicrnn.composing.compose import compose_piece, with_request
-from musicrnn.composing.controls import MAX_BARS, EditOptions, Primer, read_controls
-from musicrnn.composing.controls import Options as ComposeOptions
+from musicrnn.composing.clashes import refuse_clashes
+from musicrnn.composing.compose import compose_piece, usual_style, with_request
+from musicrnn.composing.controls import MAX_BARS, Primer
 from musicrnn.composing.fill import settle_seed
+from musicrnn.composing.options import EditOptions, read_controls
+from musicrnn.composing.options import Options as ComposeOptions
 from musicrnn.composing.rework import rework
 from musicrnn.errors import MusicWarning, OptionError, UnreadableError
 from musicrnn.formats.reading import SUFFIXES, read_recordings
 from musicrnn.formats.sources import as_recording
-from musicrnn.model import DEFAULT_STYLE, load_model
+from musicrnn.model import load_model
 from musicrnn.parsing.choices import check_number
 from musicrnn.parsing.chords import parse_progression
 from musicrnn.parsing.commands import command_line
+from musicrnn.parsing.forms import parse_section_chords
 from musicrnn.parsing.instruments import INSTRUMENTS, parse_instrument
 from musicrnn.parsing.notes import parse_notes
 from musicrnn.piece import Piece, Recording
@@ -56,7 +59,9 @@ class TakeEditor:
         """Fill the options from their `request`, and say what became of each part of it."""
         options = dict(options)
         if "chords" in options:  # refuses a path, which the library would read
-            parse_progression(options["chords"])
+            _ = parse_section_chords(options["chords"]) or parse_progression(options["chords"])
+        if "theme" in options:
+            parse_notes(options["theme"], "--theme")
         if not (request := options.pop("request", None)):
             return options, None
         # The library would take the primer and the model for paths, and a seed is no control.
@@ -66,13 +71,13 @@ class TakeEditor:
         with warnings.catch_warnings(action="ignore", category=MusicWarning):
             added = with_request(request, checked)[1]
         added = {name: value for name, value in added.items() if name not in options}
-        meant, options = understand(request), options | added
+        meant, options = understand(request, is_timed="seconds" in options), options | added
         used = {name: value for name, value in meant.options.items() if options.get(name) == value}
         overruled = {name: value for name, value in meant.options.items() if name not in used}
         return options, {"understood": used | added, "overruled": overruled, "unused": meant.unused}
 
     def compose(self, options: Options) -> list[Take]:
-        options = {"model": DEFAULT_STYLE} | options
+        options = {"model": usual_style(options)} | options
         count, first = options.pop("count", DEFAULT_TAKES), settle_seed(options.pop("seed", None))
         check_number("count", count, 1, MAX_TAKES)
         source = model_option(self.folder, options["model"])
@@ -82,6 +87,7 @@ class TakeEditor:
         if "primer" in options:  # read here as notes, since the library would also take a path
             notes, end_steps = parse_notes(options["primer"])
             controls = replace(controls, primer=Primer(Piece(notes), end_steps, is_typed=True))
+            refuse_clashes(controls, model.texture)
         pieces = [compose_piece(model, controls, seed) for seed in range(first, first + count)]
         takes = []
         for piece in pieces:
@@ -181,7 +187,7 @@ class TakeEditor:
             if "model" not in options:
                 model = load_model(model_option(self.folder, style_id))
                 fits = len(every) <= len(composed) if model.texture == "full" else all(is_tune)
-                if model.is_planned or fits or not lines:
+                if (model.is_planned and model.texture == "full") or fits or not lines:
                     own["model"] = style_id
         options = self._settled(take, own | options)
         if "model" not in options or load_model(options["model"]).is_planned:

@@ -16,7 +16,8 @@ COMPOSE: Fields = {
     "seconds": float, "form": str, "pickup": bool, "loop": bool, "scale": str, "range": str,
     "chords": str, "density": float, "instrument": str, "accompany": str, "primer": str,
     "temperature": float, "rhythm_temperature": float, "top_p": float, "max_copy": int,
-    "seed": int, "count": int,
+    "seed": int, "count": int, "intro": int, "theme": str, "mood": str, "genre": str,
+    "drums": bool, "pace": float, "grade": int, "max_leap": str, "note_values": str, "ties": bool,
 }  # fmt: skip
 REWORK: Fields = {"model": str, "bars": str, "vary": float, "keep": str, "only": str, "seed": int}
 ARRANGE: Fields = {"model": str, "add": str, "instrument": str, "bars": str, "seed": int}

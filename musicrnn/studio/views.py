@@ -81,7 +81,8 @@ def roll_view(recording: Recording, melody: int | None) -> dict[str, Any]:
         ],
         "roll": roll_data(written.piece) | roll,
         "timeline": timeline(written, recording, Rendering().for_sound(recording)),
-        "loop": recording.loop,
+        "loop": recording.loop
+        and not recording.loop_start_tick,  # a browser repeats all or nothing
     }
 
 

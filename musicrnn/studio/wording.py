@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _OPTION = re.compile(r'"[^"]*"|(?<![^\s(])(--[a-z][a-z-]*|-[mno]\b)|`(musicrnn)')  # not if quoted
-_FIELDS = {"-m": "model", "-n": "count", "--no-pickup": "pickup"}
+_FIELDS = {"-m": "model", "-n": "count", "--no-pickup": "pickup", "--no-ties": "ties"}
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`-])")
 _BEFORE_ALTERNATIVE = re.compile(r"(?=, or |; )")
 _A_LITTLE = 0.35  # of `vary`

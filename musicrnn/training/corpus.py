@@ -16,10 +16,11 @@ from musicrnn.analysis.similarity.duplicates import signature
 from musicrnn.analysis.similarity.fingerprints import piece_hashes
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.analysis.survey import Row, mark_duplicates, reading_s, survey_file
-from musicrnn.encoding.encodings import PLANNED, encoding_named
+from musicrnn.encoding.encodings import PLANNED, PLANNED_MELODY, encoding_named
 from musicrnn.encoding.features import Example
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.formats.finding import find_files
+from musicrnn.harmony.arranging import own_chords
 from musicrnn.nn.parameters import Array
 from musicrnn.parallel import each
 from musicrnn.training import cache
@@ -99,7 +100,7 @@ def _entries(
     entries = [cache.entry_path(path, reading) for path in files]
     is_new = [not (entry and entry.is_file()) for entry in entries]
     jobs = [(p, reading, e) for p, e, new in zip(files, entries, is_new, strict=True) if new]
-    expected_s = reading_s([job[0] for job in jobs]) * (10 if reading.encoding == PLANNED else 1)
+    expected_s = reading_s([job[0] for job in jobs]) * (10 if reading.encoding == PLANNED else 2)
     made = each(_make, jobs, expected_s, workers)
     for path, entry, new in zip(files, entries, is_new, strict=True):
         yield path, next(made) if new else cache.fetch(entry) or _make(path, reading, entry)
@@ -119,17 +120,22 @@ def _make(path: Path, reading: Reading, entry: Path | None) -> bytes:
         records.append({"row": asdict(row)})
         if not tidied:
             continue
+        piece = tidied.piece
+        if reading.encoding == PLANNED_MELODY:  # a melody is learned over its file's own harmony
+            piece = replace(piece, chords=own_chords(tidied))
         try:
-            example, plan, chords = encoding.encode(tidied.piece)
+            example, plan, chords = encoding.encode(piece)
         except UnreadableError as error:
             records[i]["row"] |= {"status": "skipped", "reason": str(error)}
             continue
-        records[i]["profile"] = replace(Profile.of(tidied.piece), plan=plan).to_json()
-        records[i]["without tokens"] = example.copied_notes, example.form_nats, example.plan_nats
+        records[i]["profile"] = replace(Profile.of(piece), plan=plan).to_json()
+        records[i]["without tokens"] = (
+            example.copied_notes, example.form_nats, example.plan_nats, example.unscored
+        )  # fmt: skip
         arrays[f"{i}.rows"] = np.ascontiguousarray(example.rows)
         arrays[f"{i}.variant"] = np.ascontiguousarray(example.variant)
-        arrays[f"{i}.hashes"] = piece_hashes(replace(tidied.piece, chords=chords))
-        arrays[f"{i}.signature"] = np.frombuffer(signature(tidied.piece), np.uint8)
+        arrays[f"{i}.hashes"] = piece_hashes(replace(piece, chords=chords))
+        arrays[f"{i}.signature"] = np.frombuffer(signature(piece), np.uint8)
     arrays["records"] = np.frombuffer(json.dumps(records).encode(), np.uint8)
     data: bytes = safetensors.numpy.save(arrays)
     cache.store(entry, data)

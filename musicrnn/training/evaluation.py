@@ -76,6 +76,7 @@ def markov_nats(baseline: Markov, pieces: Sequence[Example]) -> tuple[float, flo
 
 
 def evaluate_examples(model: Model, pieces: Sequence[Example]) -> Evaluation:
+    pieces = [piece.scored for piece in pieces]
     cut = [own.rows for own in sequences(model.encoding, pieces)]
     nats, plan = network_nats(model.network, model.layout, cut), plan_nats(pieces)
     notes, by_kind = count_notes(pieces), dict[str, float]()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from musicrnn.encoding.encodings import MELODY, encoding_named
+from musicrnn.encoding.encodings import PLANNED_MELODY, encoding_named
 from musicrnn.encoding.features import Layout
 from musicrnn.nn.network import Size
 
@@ -14,7 +14,7 @@ from musicrnn.nn.network import Size
 class Settings:
     """A run ends after `epochs` or `budget_s`, and its learning rate follows the nearer."""
 
-    encoding: str = MELODY
+    encoding: str = PLANNED_MELODY
     size: Size = Size()
     epochs: float = 30
     budget_s: float | None = None

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from musicrnn.encoding.encodings import MELODY, PLANNED, VOICES
+from musicrnn.encoding.encodings import INTERLEAVED_MELODY, PLANNED, PLANNED_MELODY, VOICES
 from musicrnn.encoding.features import Example
 from musicrnn.model import Model
 from musicrnn.nn.cells import CELLS
@@ -17,7 +17,8 @@ from musicrnn.parsing.choices import check_number, choose
 from musicrnn.training.corpus import EncodedPiece
 from musicrnn.training.settings import Settings
 
-DEFAULT_MINUTES = {MELODY: 4.5, VOICES: 4.5, PLANNED: 3.5}  # planned pieces are slower to read
+# Planned pieces are slower to read.
+DEFAULT_MINUTES = {INTERLEAVED_MELODY: 4.5, VOICES: 4.5, PLANNED_MELODY: 4.0, PLANNED: 3.5}
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
 _DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
@@ -27,8 +28,9 @@ _PLANNED_DROPOUT = 0.15
 _SMALL_TOKENS, _LARGE_TOKENS = 50_000, 2_000_000
 _TOKENS_A_MINUTE = 3_000_000  # a laptop's pace: a guess, so that settings never depend on a clock
 _USEFUL_EPOCHS = {  # beyond which a network only memorises, afresh and when it is fine-tuned
-    (MELODY, False): 60,
-    (MELODY, True): 12,
+    (INTERLEAVED_MELODY, True): 12,
+    (PLANNED_MELODY, False): 40,
+    (PLANNED_MELODY, True): 8,
     (VOICES, False): 200,
     (VOICES, True): 60,
     (PLANNED, False): 30,
@@ -88,7 +90,7 @@ def affordable(pieces: Sequence[Example], tokens: int = MOST_HELD_OUT_TOKENS) ->
     for piece in pieces:
         if tokens > 0:
             kept.append(piece.opening(tokens))
-        tokens -= len(piece)
+        tokens -= len(piece.scored)
     return kept
 
 
@@ -99,7 +101,7 @@ def fit_settings(tokens: int, encoding: str, base: Model | None, choices: Choice
     Weight decay is set so that a weight fades over about as many passes on any corpus.
     """
     is_small = tokens < _SMALL_TOKENS
-    hidden = 128 if is_small else 192 if encoding == MELODY else 256
+    hidden = 128 if is_small or encoding == PLANNED_MELODY else 256
     size = Size(hidden=hidden, embedding=128 if encoding == PLANNED else Size.embedding)
     size = base.network.size if base else replace(size, **choices.size)
     minutes = choices.minutes or (None if choices.epochs else DEFAULT_MINUTES[encoding])

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from musicrnn.analysis.style.profile import is_in_voices
 from musicrnn.analysis.survey import survey_file
-from musicrnn.encoding.encodings import MELODY, PLANNED, VOICES
+from musicrnn.encoding.encodings import PLANNED, PLANNED_MELODY, VOICES, encoding_named
 from musicrnn.encoding.features import Example
 from musicrnn.errors import OptionError
 from musicrnn.formats.finding import find_files
@@ -17,8 +18,8 @@ from musicrnn.training.corpus import EncodedPiece
 from musicrnn.training.evaluation import count_notes, network_nats
 from musicrnn.training.sizing import Choices
 
-SMALL_FOLDER_NOTES = 100_000  # below which tuning a melody or hymn style beats starting afresh
-_BASES = {MELODY: ("folk", "song"), VOICES: ("hymn",)}
+SMALL_FOLDER_NOTES = 100_000  # below which tuning the hymn style beats starting afresh
+_MELODY_BASES = "folk", "song", "pop"  # each tuned from the base model
 _SAMPLED_FILES, _SAMPLED_WINDOWS = 12, 50
 
 
@@ -33,7 +34,7 @@ def choose_encoding(
     if base:
         return base.encoding.name
     if read_texture(texture or "melody") == "melody":
-        return MELODY
+        return PLANNED_MELODY
     files = find_files(paths)
     sample = [
         tidied.piece
@@ -44,7 +45,11 @@ def choose_encoding(
     return VOICES if 2 * sum(map(is_in_voices, sample)) > len(sample) else PLANNED
 
 
-def check_base(base: Model, texture: str | None, choices: Choices) -> None:
+def fitted_base(base: Model, texture: str | None, choices: Choices) -> Model:
+    """Return a base that suits the options. One of several planned parts can go on to melodies."""
+    if base.encoding.name == PLANNED and texture and read_texture(texture) == "melody":
+        layout = encoding_named(PLANNED_MELODY).layout()
+        base = replace(base, layout=layout, network=layout.adopt(base.network, base.layout))
     if texture and base.texture != (wanted := read_texture(texture)):
         styles = [name for name, (own, _) in STYLES.items() if own == wanted]
         raise OptionError(
@@ -57,16 +62,17 @@ def check_base(base: Model, texture: str | None, choices: Choices) -> None:
                 f"--{name} {value} and --from {base.name} clash: it has --{name} {own}. Leave"
                 f" --{name} out, or use --from scratch."
             )
+    return base
 
 
 def default_base(encoding: str, pieces: Sequence[Example]) -> Model | None:
-    """Return the base model, or for a small folder the style that predicts its openings best."""
+    """Return the base model or, for melodies, the style that predicts their openings best."""
     if encoding == PLANNED:
         return load_model(BASE)
-    if count_notes(pieces) >= SMALL_FOLDER_NOTES:
-        return None
-    sample = [piece.rows[:512] for piece in pieces[:: 1 + len(pieces) // 32]]
-    models = [load_model(name) for name in _BASES[encoding]]
+    if encoding == VOICES:
+        return load_model("hymn") if count_notes(pieces) < SMALL_FOLDER_NOTES else None
+    sample = [piece.opening(512).rows for piece in pieces[:: 1 + len(pieces) // 32]]
+    models = [load_model(name) for name in _MELODY_BASES]
     return min(models, key=lambda m: network_nats(m.network, m.layout, sample).sum())
 
 

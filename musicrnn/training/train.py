@@ -77,9 +77,9 @@ def train(
         is_scratch = isinstance(base, str) and squeeze(base) == "scratch"
         start = resumed[0] if resumed else as_model(base) if base and not is_scratch else None
         paths = as_paths(folders)
-        encoding = starting.choose_encoding(paths, texture, track, start)
         if start and not resumed:
-            starting.check_base(start, texture, choices)
+            start = starting.fitted_base(start, texture, choices)
+        encoding = starting.choose_encoding(paths, texture, track, start)
         reading = Reading(encoding, track, keep_bars)
         corpus = read_files(paths, reading, watcher, workers)
         given = read_files(as_paths(valid), reading, watcher, workers).tunes if valid else ()
@@ -217,7 +217,7 @@ def _untrained(
     (pieces, scored), layout = data, settings.layout
     tokens = sum(map(len, pieces))
     counted = pieces[:: 1 + tokens // _MOST_COUNTED_TOKENS]
-    baseline = Markov.fit(layout.encoding, (piece.rows for piece in counted))
+    baseline = Markov.fit(layout.encoding, (piece.scored.rows for piece in counted))
     markov = bits_per_note(markov_nats(baseline, scored)[0], count_notes(scored))
     info = {
         "base": base.name if base else None,

@@ -85,6 +85,7 @@ class Trainer:
         self.held_out = sorted((own.rows for own in sequences(encoding, held_out)), key=len)
         self.held_out_notes, self.held_out_plan_nats = count_notes(held_out), plan_nats(held_out)
         self.tokens, self.notes = sum(map(len, pieces)), count_notes(pieces)
+        self.scored_tokens = sum(len(piece.scored) for piece in pieces)
         self.plan_nats = plan_nats(pieces)
         self.lanes = Lanes(
             encoding, sequences(encoding, pieces), run.settings.batch, run.settings.seed
@@ -142,7 +143,7 @@ class Trainer:
             raise Diverged
         if bits is None or run.best_bits is None or bits < run.best_bits or run.settings.keeps_last:
             run.best_weights = run.weights.copy()
-        train_nats = run.recent_nats * self.tokens + self.plan_nats
+        train_nats = run.recent_nats * self.scored_tokens + self.plan_nats
         train_bits = bits_per_note(train_nats, self.notes) if run.steps else None
         run.curve.append(Point(round(self.epoch, 3), train_bits, bits))
         self.check_s = time.monotonic() - began_s

@@ -8,7 +8,7 @@ from tunes import only, song, tune, write_pieces
 from musicrnn import Chord, Meter, MusicError, arrange, compose, harmonize, rework
 from musicrnn.cli import main
 from musicrnn.formats.performing import perform
-from musicrnn.piece import PlayedNote, Track
+from musicrnn.piece import Note, Part, Piece, PlayedNote, Track
 
 BAR = 1920
 
@@ -141,6 +141,11 @@ def test_the_commands_say_what_they_added_and_changed(tmp_path):
 
 
 def test_a_part_that_the_style_leaves_out_is_not_taken_for_all_of_them():
-    band = compose(model="band", bars=8, seed=1)
+    notes = (
+        Note(24 * beat, 24, 84 - 5 * part + (beat * part) % 5, part)
+        for part in range(9)
+        for beat in range(0, 16, 1 + 7 * (part == 4))
+    )
+    band = Piece(tuple(notes), parts=tuple(Part(f"Voice{i}", 8 * i) for i in range(9)))
     with pytest.raises(MusicError, match="leaves that part out"):
-        rework(band, model="hymn", only="drums", bars="3", seed=1)
+        rework(band, model="hymn", only="Voice4", bars="3", seed=1)

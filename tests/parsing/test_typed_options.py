@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tunes import keys
 
-from musicrnn import Key, Meter, OptionError
+from musicrnn import Chord, Key, Meter, OptionError
 from musicrnn.parsing.commands import command_line
+from musicrnn.parsing.forms import Heading, parse_form, parse_section_chords
 from musicrnn.parsing.instruments import INSTRUMENTS, parse_instrument
-from musicrnn.parsing.notes import parse_form, parse_notes
+from musicrnn.parsing.notes import parse_notes
+from musicrnn.parsing.teaching import parse_leap, parse_note_values
 from musicrnn.parsing.theory import parse_key, parse_meter, parse_pitch, parse_range, pitch_name
 
 
@@ -23,7 +25,33 @@ from musicrnn.parsing.theory import parse_key, parse_meter, parse_pitch, parse_r
         (parse_meter, ["6/8", " 6 / 8 ", "６／８", "6/8 time"], Meter(6, 8)),
         (parse_range, ["Bb3:G5", "b♭3 – g5", "58-79", "Bb3 to G5", "Bb3..G5"], (58, 79)),
         (parse_instrument, ["Acoustic Guitar", "acoustic_guitar_(nylon)", "GUITAR", "25"], 24),
-        (parse_form, ["A A' B A", "aa’ba", "A-A′-B-A", "A, A', B, A"], ("A", "A'", "B", "A")),
+        (
+            parse_form,
+            ["A A' B A", "aa’ba", "A-A′-B-A", "A, A', B, A"],
+            tuple(map(Heading, ("A", "A'", "B", "A"))),
+        ),
+        (parse_form, ["rondo", "Rondo ", "abaca"], tuple(map(Heading, "ABACA"))),
+        (
+            parse_form,
+            [
+                "verse:8 chorus:+2:90bpm",
+                "Verse 1 : 8, Refrain: +2: 90 BPM",
+                "VERSE:8-chorus:90bpm:+2",
+            ],
+            (Heading("verse", 8), Heading("chorus", shift=2, tempo_bpm=90)),
+        ),
+        (parse_form, ["bridge:Em", "Bridge: e minor"], (Heading("bridge", key=Key(4, "minor")),)),
+        (
+            parse_section_chords,
+            ["A: C G; B: Dm", "a:C G b:Dm", "A: C G\nB: Dm", "A: C | G | B: Dm"],
+            {"A": ((Chord(0),), (Chord(7),)), "B": ((Chord(2, "m"),),)},
+        ),
+        (parse_leap, ["third", "a Third", "3rd", "4", "4 semitones", "major third"], 4),
+        (
+            parse_note_values,
+            ["half,dotted quarter", "Dotted-Crotchets and minims", "1/2, dotted 1/4"],
+            (36, 48),
+        ),
     ],
 )
 def test_an_option_means_the_same_however_it_is_typed(parse, texts, meaning):
@@ -55,7 +83,18 @@ def test_typed_notes_keep_their_pitches_lengths_and_rests(notes, between):
 
 
 @pytest.mark.parametrize(
-    "parse", [parse_key, parse_meter, parse_range, parse_instrument, parse_form, parse_notes]
+    "parse",
+    [
+        parse_key,
+        parse_meter,
+        parse_range,
+        parse_instrument,
+        parse_form,
+        parse_notes,
+        parse_section_chords,
+        parse_leap,
+        parse_note_values,
+    ],
 )
 @given(text=st.text(max_size=12) | st.text("ABCr#b0149:/.,-' m²", max_size=10))
 def test_any_text_is_read_or_refused_with_the_options_name(parse, text):
@@ -70,3 +109,11 @@ def test_any_text_is_read_or_refused_with_the_options_name(parse, text):
 def test_text_stays_one_argument_in_a_command(text):
     line = command_line("compose", {"model": text, "pickup": False, "loop": True, "key": None})
     assert shlex.split(line) == ["musicrnn", "compose", "-m", text, "--no-pickup", "--loop"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"), [("intro vers", "verse"), ("fugue", "Sections are"), ("CHORSU", "chorus")]
+)
+def test_a_word_that_is_no_section_is_not_read_as_letters(text, hint):
+    with pytest.raises(OptionError, match=hint):
+        parse_form(text)

@@ -165,7 +165,8 @@ def test_a_pages_sound_has_the_feel_and_its_midi_stays_on_the_grid(midi):
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg"])
 def test_a_loop_says_where_it_loops_and_other_decoders_still_read_it(tmp_path, suffix, start_tick):
     path, start, end = tmp_path / f"x{suffix}", RATE_HZ * start_tick // 960, 2 * RATE_HZ
-    write_audio(as_recording(replace(BAND, loop=True)), path, {}, loop_start_tick=start_tick)
+    loop = replace(as_recording(BAND), loop=True, loop_start_tick=start_tick)
+    write_audio(loop, path, {})
     data = path.read_bytes()
     assert miniaudio.decode_file(str(path)).num_frames == soundfile.info(path).frames == end
     if suffix == ".wav":

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from musicrnn.composing.controls import read_controls
+from musicrnn.composing.options import read_controls
 from musicrnn.encoding.encodings import MELODY, encoding_named
 from musicrnn.errors import OptionError
 from musicrnn.harmony.accompaniment import PATTERNS

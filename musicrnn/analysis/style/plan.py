@@ -97,6 +97,9 @@ class PartPlan:
     off_key: int
     bars: tuple[BarPlan, ...] = ()
 
+    def moved(self, up: int) -> PartPlan:
+        return replace(self, register=self.register + up, low=self.low + up, high=self.high + up)
+
 
 @dataclass(frozen=True)
 class Plan:

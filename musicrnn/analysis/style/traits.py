@@ -15,10 +15,8 @@ from musicrnn.piece import STEPS_PER_QUARTER, Note, Piece
 
 COMPARED_BARS = 32  # how much a piece repeats depends on its length, so only so many count
 LONGEST_FIGURE = 16  # notes
-# Places in `traits`. Density is log2 of the notes in a quarter note.
-REPEATS, LEAPS, WIDE_LEAPS, ROOT_OF_ACCIDENTALS, DENSITY, DISTINCT_BARS = 2, 3, 4, 5, 8, 11
+DENSITY = 8  # its place in `traits`: log2 of the notes in a quarter note
 _STEP, _LEAP = 2, 7  # the widest of each, in semitones
-KIND_OF_MOVE = np.searchsorted([0, _STEP, _LEAP], np.arange(128))  # repeat, step, leap, wider
 _FIGURE_NOTES = 4
 _DISSONANCES = (1, 2, 6, 10, 11)
 
@@ -31,21 +29,6 @@ def traits(piece: Piece) -> tuple[float, ...]:
     line = piece.top_line() or list(piece.notes)
     values = _contour(piece, line) + _rhythm(piece, line) + _ensemble(piece)
     return tuple(round(float(value), 3) for value in values)
-
-
-def move_shares(table: Array) -> Array:
-    """Return the mean share of each kind of move, given the `traits` of pieces, a row each."""
-    repeats, leaps, wider = table[:, [REPEATS, LEAPS, WIDE_LEAPS]].mean(axis=0)
-    return np.array([repeats, 1 - repeats - leaps, leaps - wider, wider])
-
-
-def repeated_share(table: Array) -> float:
-    """Return the mean share of bars that were heard before."""
-    return float(1 - table[:, DISTINCT_BARS].mean())
-
-
-def accidental_share(table: Array) -> float:
-    return float(np.mean(table[:, ROOT_OF_ACCIDENTALS] ** 2))
 
 
 def _contour(piece: Piece, line: list[Note]) -> list[Any]:

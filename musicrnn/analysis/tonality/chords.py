@@ -24,6 +24,7 @@ _BASS_GAINS = (1.0, 0.4, 0.3, 0.2)  # for the root, third, fifth or seventh in t
 _CHANGE_COSTS = (0.8, 1.6, 2.2, 3.0)  # nats, by the beat's accent
 _NOTES_A_BEAT = 4  # what a beat's sound counts for, however many voices double it
 _STATES = tuple(Chord(root, quality) for quality in _QUALITY_COSTS for root in range(12))
+_NAMED = (*_STATES, *(Chord(root, quality) for quality in ("m7", "sus4") for root in range(12)))
 
 
 def label_chords(piece: Piece) -> Chords:
@@ -40,6 +41,30 @@ def label_chords(piece: Piece) -> Chords:
     first = beats.at(pitched[0].onset_steps)
     path = hmm.chain.viterbi(evidence[first:], beats.accents[first:])
     return changes(beats.edges_steps[first:], path, _STATES)
+
+
+def sounding_chords(piece: Piece) -> Chords:
+    """Name what sounds as each beat begins, with no smoothing. The piece's chords settle doubts."""
+    beats = Beats.of(piece).edges_steps[:-1]
+    notes = note_table([note for note in piece.notes if not piece.parts[note.part].is_drum])
+    named: list[tuple[int, Chord]] = []
+    for step in beats[np.isin(beats, notes[0])].tolist():
+        pitches = notes[2, (notes[0] <= step) & (step < notes[1])]
+        heard, meant = (
+            set((pitches % 12).tolist()),
+            [c for at, c in piece.chords if at <= step][-1:],
+        )
+        ranks = {
+            chord: (
+                len(heard.difference(chord.pitch_classes)), chord.root not in heard,
+                len(chord.pitch_classes), [chord.triad] != [own.triad for own in meant],
+                chord.root != pitches.min() % 12,
+            )
+            for chord in _NAMED
+        }  # fmt: skip
+        chord = min(ranks, key=ranks.__getitem__)
+        named += [(step, chord)] * (not named or named[-1][1] != chord)
+    return tuple(named)
 
 
 def changes(onsets_steps: Array, path: Array, states: Sequence[Chord]) -> Chords:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from musicrnn.analysis.style.profile import PartProfile, Profile
 from musicrnn.composing.constraints import playable
 from musicrnn.composing.controls import Controls
+from musicrnn.composing.songs import bend
 from musicrnn.composing.templates import middle_pitch, wanted_degrees
 from musicrnn.encoding.interleaved.grammar import Sound
 from musicrnn.encoding.interleaved.vocabulary import DRUMS, MELODY, roles_of
@@ -48,7 +49,7 @@ def cast_players(
 ) -> tuple[Player, ...]:
     key, parts, own = piece.key, piece.parts, Profile.of(piece).voices if piece.notes else ()
     given_voices = dict(zip(roles_of([voice.part for voice in own]), own, strict=True))
-    bent = _bend(MODES[template.key.mode], wanted_degrees(controls, key.mode))
+    bent = bend(MODES[template.key.mode], wanted_degrees(controls, key.mode))
     move = (key.tonic - template.key.tonic + 6) % 12 - 6
     players, drop = [], 0
     for part, role in zip(parts, roles_of(parts), strict=True):
@@ -126,11 +127,3 @@ def _register(
     if min(high, usual[1]) - max(low, usual[0]) < 12:
         return octaves, low, high
     return octaves, max(low, usual[0]), min(high, usual[1])
-
-
-def _bend(own: Sequence[int], wanted: Sequence[int]) -> dict[int, int]:
-    """Map the twelve pitch classes one to one, so that the degrees `own` become `wanted`."""
-    spare = sorted(set(own) - set(wanted))
-    displaced = sorted(set(wanted) - set(own))
-    unmoved = {pitch_class: pitch_class for pitch_class in range(12)}
-    return unmoved | dict(zip([*own, *displaced], [*wanted, *spare], strict=True))

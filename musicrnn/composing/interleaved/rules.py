@@ -6,9 +6,9 @@ import math
 from collections import deque
 from itertools import takewhile
 
-from musicrnn.composing.constraints import Departure, FreePitches, Originality, Rule
-from musicrnn.composing.interleaved.habits import Circling, Vamps
+from musicrnn.composing.constraints import Circling, Departure, FreePitches, Originality, Rule
 from musicrnn.composing.interleaved.score import Passage, Score
+from musicrnn.composing.interleaved.voice_leading import length_faults, pitch_faults
 from musicrnn.encoding.interleaved.tracker import Tracker
 from musicrnn.encoding.interleaved.vocabulary import (
     ABSENT,
@@ -21,6 +21,7 @@ from musicrnn.encoding.interleaved.vocabulary import (
     REST,
     RING,
     TIE,
+    TIE_STEPS,
 )
 
 FREE, ANY_PITCH, ANY_LENGTH = -1, -2, -3  # places in a script that are left to the network
@@ -28,26 +29,21 @@ _LONGEST_NOTE_STEPS = 192
 
 
 class Rules:
-    """For each token call `expect`, then ask `permits` and `likes`, then call `hear`."""
+    """For each token call `expect`, then ask `permits` and `faults`, then call `hear`."""
 
     def __init__(self, score: Score, tracker: Tracker) -> None:
-        self.score, self.task, self.tracker, self.cursor = (
-            score,
-            score.task,
-            tracker,
-            tracker.cursor,
-        )
+        self.score, self.task = score, score.task
+        self.tracker, self.cursor = tracker, tracker.cursor
         self.players = {player.role: player for player in score.players}
         corpus, controls = score.model.corpus, self.task.controls
         self.originality = {
             role: Originality(corpus.fingerprints, controls.max_copy, is_melody=role == MELODY)
             for role in self.players.keys() - {DRUMS}
         }
-        self.preferences: dict[int, list[Rule]] = {
-            role: [Vamps(self.task)] * controls.biases.avoids_vamps for role in self.originality
-        }
-        self.preferences[MELODY] = [Departure(self.task, 0), FreePitches(self.task)]
-        self.preferences[MELODY] += [Circling(corpus.profiles)] * controls.biases.avoids_circling
+        self.preferences: dict[int, list[Rule]] = {role: [] for role in self.originality}
+        self.preferences[MELODY] = [
+            Departure(self.task, 0), FreePitches(self.task), Circling(corpus.profiles),
+        ]  # fmt: skip
         self.last_bar = dict.fromkeys(self.players, -1)  # in which each role began a note
         self.was_rest = False  # the melody's last turn, if it was free
 
@@ -94,37 +90,24 @@ class Rules:
             return token >= TIE or not (is_one_line or self.is_closing())
         return self._permits_length(self.cursor.tied + LENGTHS[token - LENGTH])
 
-    def likes(self, token: int) -> bool:
-        """Say whether a token keeps the rules that give way if no permitted token does."""
+    def faults(self, token: int) -> int:
+        """Weigh what a token does against the rules that give way if every token breaks one."""
         cursor = self.cursor
         if token in (TIE, LONG_TIE):
-            return cursor.tied < _LONGEST_NOTE_STEPS and not cursor.is_rest
+            is_needless = cursor.tied >= _LONGEST_NOTE_STEPS or cursor.is_rest
+            steps = cursor.tied + TIE_STEPS[token] + 1
+            return is_needless + length_faults(self.score, cursor, steps)
         if self.wanted == ANY_LENGTH:
             before = (sound.length for sound in self.passage.sounds if sound.onset == cursor.now)
-            return LENGTHS[token - LENGTH] not in before
-        if token >= LENGTH or cursor.pitches or cursor.role == DRUMS:
-            return True
+            return LENGTHS[token - LENGTH] in before
+        if LENGTH <= token < RING:
+            return length_faults(self.score, cursor, cursor.tied + LENGTHS[token - LENGTH])
+        if token >= LENGTH or cursor.role == DRUMS:
+            return 0
         pitch = self.players[cursor.role].pitches[token]
-        if (
-            self.score.is_choir
-            and self.task.controls.biases.avoids_crossing
-            and self._crosses(pitch)
-        ):
-            return False
-        return all(rule.allows(cursor.now, pitch) for rule in self.preferences[cursor.role])
-
-    def _crosses(self, pitch: int) -> bool:
-        """Say whether a pitch would lie beyond that of a neighbouring voice that is sounding."""
-        is_higher = True
-        for other in self.score.players:
-            line = self.tracker.lines[other.role]
-            if other.role == self.cursor.role:
-                is_higher = False
-            elif line.silent_at > self.cursor.now:
-                theirs = other.pitches[line.pitch]
-                if theirs < pitch if is_higher else theirs > pitch:
-                    return True
-        return False
+        rules = () if cursor.pitches else self.preferences[cursor.role]
+        dislikes = sum(not rule.allows(cursor.now, pitch) for rule in rules)
+        return dislikes + pitch_faults(self.score, cursor, pitch)
 
     def _ringing(self) -> list[int]:
         """Return the pitches that the part holds over from earlier turns."""

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
 
 import numpy as np
 
-from musicrnn.composing.interleaved.habits import length_nats, move_nats, repeat_nats
+from musicrnn.analysis.style.traits import DENSITY
 from musicrnn.composing.interleaved.score import Score
 from musicrnn.composing.interleaved.take import Take
 from musicrnn.composing.sampling import Chance
-from musicrnn.encoding.interleaved.vocabulary import LENGTH, MELODY, NOTHING, RING, ROLES, TOKENS
+from musicrnn.encoding.interleaved.vocabulary import LENGTH, LENGTHS, MELODY, RING, ROLES, TOKENS
 from musicrnn.nn.layers import softmax
 from musicrnn.nn.network import FORBIDDEN
 from musicrnn.nn.parameters import Array
+from musicrnn.piece import STEPS_PER_QUARTER
 
 _OUT_OF_RANGE = -100.0  # spares most redraws; the take's own rules are the guarantee
 _LEAD_IN_STEPS = 256
@@ -67,52 +67,32 @@ class _Chooser:
     """Turns logits into tokens, by the biases, chance and each take's rules."""
 
     def __init__(self, score: Score, rng: np.random.Generator) -> None:
-        task, template, profiles = score.task, score.template, score.model.corpus.profiles
-        controls, biases = task.controls, task.controls.biases
+        controls, biases = score.task.controls, score.task.controls.biases
         self.score, self.chance = score, Chance(controls, score.model.encoding.kinds, rng)
-        repeats = task.is_new_piece and not controls.chords
-        is_free = repeats and not (controls.primer or controls.range or controls.scale)
-        self.repeat_nats = repeat_nats(template, profiles, biases) if repeats else 0
-        self.move_nats = move_nats(template, profiles, biases) if is_free else None
         self.caution = np.ones(ROLES, np.float32)
         self.bias = np.zeros((ROLES, TOKENS), np.float32)
-        self.bias[:, LENGTH:RING] = length_nats(template, controls.density, biases)
+        # How many octaves each length is from the template's usual one, and from the one wanted.
+        usual = np.log2(np.array(LENGTHS) / STEPS_PER_QUARTER) + score.template.traits[DENSITY]
+        wanted = usual + math.log2(controls.density)
+        self.bias[:, LENGTH:RING] = biases.density_pull * (np.abs(usual) - np.abs(wanted))
         for player in score.players:
             self.bias[player.role, :LENGTH] = np.where(player.playable, 0, _OUT_OF_RANGE)
-            if player.polyphony > 1:
-                self.caution[player.role] /= biases.chords_temperature
-            elif player.role != MELODY:
-                self.caution[player.role] /= biases.voice_temperature
+            if player.role != MELODY and player.polyphony == 1:
+                self.caution[player.role] /= biases.part_temperature
 
     def choose(self, takes: list[Take], logits: Array) -> list[int | None]:
         """Return a token for each take, or None for one that has no way forward."""
         roles = [take.cursor.role for take in takes]
-        biased = logits + self.bias[roles]
-        for i, take in enumerate(takes):
-            if roles[i] == MELODY:
-                self._lean(take, biased[i])
-        biased *= self.caution[roles, None]
+        biased = (logits + self.bias[roles]) * self.caution[roles, None]
         tokens: list[int | None] = []
         for i, (take, drawn) in enumerate(zip(takes, self.chance.draw(biased), strict=True)):
             rules = take.rules
             token: int | None = rules.wanted if rules.wanted >= 0 else drawn
-            if rules.wanted < 0 and not (rules.permits(drawn) and rules.likes(drawn)):
-                token = self.chance.redraw(i, logits[i] > FORBIDDEN, rules.permits, rules.likes)
+            if rules.wanted < 0 and (not rules.permits(drawn) or rules.faults(drawn)):
+                token = self.chance.redraw(i, logits[i] > FORBIDDEN, rules.permits, rules.faults)
+                take.faults += 0 if token is None else rules.faults(token)
             is_scored = rules.passage.is_join or (self.score.home and rules.is_closing())
             if token is not None and is_scored:
                 take.join_nats -= math.log(softmax(logits[i].copy())[token] + 1e-12)
             tokens.append(token)
         return tokens
-
-    def _lean(self, take: Take, logits: Array) -> None:
-        tracker, frame = take.tracker, self.score.frame
-        top, recalled = tracker.line.top, tracker.line.match.guess
-        if recalled not in (NOTHING, top):  # a held pitch needs no help
-            logits[recalled] += self.repeat_nats
-        if self.move_nats is not None and top != NOTHING and not take.cursor.pitches:
-            logits[:LENGTH] += self.move_nats[top]
-        if tracker.chords[0] and tracker.position % tracker.meter.beat_steps == 0:
-            begun = bisect_right(frame.chords, take.cursor.now, key=lambda change: change[0])
-            for tone in frame.chords[begun - 1][1].pitch_classes:
-                first = (tone - frame.key.tonic) % 12
-                logits[first:LENGTH:12] += self.score.task.controls.biases.chord_tone

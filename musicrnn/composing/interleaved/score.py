@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -53,14 +53,14 @@ class Score:
             left[bisect_left(lines, origin(spans, line))] = left[bar]
         if piece.loop and task.end == piece.end_steps:
             # One more bar, the first again, shows how well the end leads back to it.
-            first = task.downbeat if task.is_new_piece and task.downbeat else 0
+            first = piece.loop_start_steps
             meter = dict(measures)[first]
             again = Passage(end, end + meter.bar_steps, "all", end - first, (), (), True, True)
             passages = {role: (*own, again) for role, own in passages.items()}
             measures += ((end, meter),)
         move = template.key.tonic - piece.key.tonic
         chords = piece.chords if task.end <= task.harmony_end else ()
-        chords = tuple((step, replace(c, root=(c.root + move) % 12)) for step, c in chords)
+        chords = tuple((step, chord.moved(move)) for step, chord in chords)
         frame = Frame(template.key, measures, model.texture, chords, tuple(left))
         return cls(model, task, template, frame, players, passages)
 

@@ -27,7 +27,7 @@ class Take:
         self.passages = {role: deque(own) for role, own in score.passages.items()}
         self.scripts: dict[int, deque[int]] = {role: deque() for role in score.passages}
         self.begun: dict[int, int] = {}  # the start of each role's last passage to be scripted
-        self.join_nats = 0.0
+        self.faults, self.join_nats = 0, 0.0
         self.failed = False
         self.state = np.empty(0)  # the network's, once the take is done
 

@@ -13,8 +13,8 @@ from musicrnn.composing.planned.limits import Limits
 from musicrnn.composing.planned.predictor import Predictor
 from musicrnn.composing.planned.rhythm import Openings
 from musicrnn.composing.spans import Keep
+from musicrnn.composing.teaching import Leaps
 from musicrnn.encoding.planned.rows import PartRows
-from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import (
     END,
     LENGTH,
@@ -25,19 +25,28 @@ from musicrnn.encoding.planned.vocabulary import (
     length_token,
 )
 from musicrnn.nn.parameters import Array
+from musicrnn.piece import STEPS_PER_QUARTER
 
 _TOKENS = np.arange(TOKENS)
 _IS_LENGTH = (_TOKENS >= LENGTH) & (_TOKENS < LOUD)
 
 
 class BarWriter:
-    """`rules` follow the part's top line: the first is a guarantee, and the others give way."""
+    """The `guarantees` and the `rules` follow the part's top line, and the rules give way."""
 
     def __init__(
-        self, limits: Limits, rows: PartRows, predictor: Predictor, rules: list[Rule]
+        self,
+        limits: Limits,
+        rows: PartRows,
+        predictor: Predictor,
+        guarantees: list[Rule],
+        rules: list[Rule],
     ) -> None:
         self.limits, self.rows, self.predictor, self.rules = limits, rows, predictor, rules
-        self.tracker, self.shift = PartTracker(limits.scene, limits.part), limits.scene.shift
+        self.guarantees = guarantees
+        self.leaps = next((rule for rule in guarantees if isinstance(rule, Leaps)), None)
+        self.tracker = rows.columns.tracker(limits.scene, limits.part)
+        self.shift = limits.scene.shift
         biases, is_melody = limits.task.controls.biases, limits.plan.role == Role.MELODY
         self.temperature = biases.melody_temperature if is_melody else biases.part_temperature
         self.since = -1  # the step of the last onset
@@ -48,9 +57,9 @@ class BarWriter:
             self._hear(line + onset.position, onset.pitches[0])
         self.tracker.skip(bar)
 
-    def write(self, old: Bar, downbeat: int | None) -> Bar:
-        """Return the next bar. `old` is what it holds so far."""
-        self.tracker.begin()
+    def write(self, old: Bar, downbeat: int | None, following: int | None) -> Bar:
+        """Return the next bar. `old` is what it holds so far; `following`, the next one's pitch."""
+        self.tracker.begin(following)
         self.openings = Openings(self.limits, self.tracker, old, downbeat)
         written, token = [], self._draw(self.openings.mask())
         while token != END:
@@ -67,7 +76,7 @@ class BarWriter:
 
     def _hear(self, step: int, top: int) -> None:
         self.since = step
-        for rule in self.rules:
+        for rule in (*self.guarantees, *self.rules):
             rule.hear(step, (top - self.shift) % 128)
 
     def _force(self, token: int) -> None:
@@ -85,18 +94,33 @@ class BarWriter:
         return token
 
     def _draw_top(self, pitches: Array) -> None:
-        now, rules = self.tracker.now, self.rules
+        now, t = self.tracker.now, self.tracker
+        if self.leaps:
+            goals, notes = self.limits.goals(t.bar, t.following)
+            notes += max(t.due, bool(self.openings.finals) and not self.openings.is_final, 0)
+            near = pitches & [self.leaps.reaches(token, goals, notes) for token in range(TOKENS)]
+            is_possible = any(
+                self.leaps.allows(now, p - self.shift) for p in np.flatnonzero(near).tolist()
+            )
+            pitches = near if is_possible else pitches
 
         def keeps(own: list[Rule]) -> Callable[[int], bool]:
             return lambda token: all(rule.allows(now, (token - self.shift) % 128) for rule in own)
 
-        self._hear(now, self._draw(pitches, keeps(rules[:1]), keeps(rules[1:])))
+        self._hear(now, self._draw(pitches, keeps(self.guarantees), keeps(self.rules)))
 
     def _free_notes(self) -> int:
         """Draw an onset's notes, and return the token that follows them."""
         t, most = self.tracker, 12 if self.tracker.is_drum else self.tracker.plan.polyphony
-        pitches, basses = self.limits.pitches(t.now, self.since)
+        is_final = self.openings.is_final
+        pitches, basses = self.limits.pitches(t.now, self.since, is_closing=is_final)
         self._draw_top(basses if basses is not None and most == 1 else pitches)
+        if self.openings.values:
+            self._draw(np.isin(_TOKENS, [length_token(own) for own in self.openings.lengths()]))
+        elif is_final and self.limits.is_alone:
+            room = t.steps - t.position
+            shortest, longest = length_token(min(STEPS_PER_QUARTER, room)), length_token(room)
+            self._draw((shortest <= _TOKENS) & (longest >= _TOKENS))
         onsets = self.openings.mask()
         while True:
             is_owed = basses is not None and not basses[t.pitches[-1]]

@@ -23,6 +23,15 @@ def plain(part: PartPlan, onsets: int) -> BarPlan:
     return BarPlan(Relation.NEW, 0, onsets, notes if onsets < 3 else 4, notes=notes, strays=strays)
 
 
+def cadence(part: PartPlan, entry: BarPlan, *, is_first: bool) -> BarPlan:
+    """Return a melody's last bar, which leaves room for a long note and is no other's copy."""
+    onsets = max(min(entry.onsets, 2 * part.density // 3), 1)
+    if is_first and (entry.relation == Relation.SAME or onsets != entry.onsets):
+        entry = entry._replace(relation=Relation.ALIKE if entry.lag else Relation.NEW)
+    pitches, strays = max(min(entry.pitches, onsets), 1), min(entry.strays, onsets // 2)
+    return entry._replace(onsets=onsets, notes=onsets, pitches=pitches, strays=strays)
+
+
 def drum_fill(beat: BarPlan) -> BarPlan:
     """Return a bar that starts as the one before it, and ends on the snare and the toms."""
     return beat._replace(
@@ -37,15 +46,15 @@ def alone(entries: Entries) -> Entries:
     return {bar: entry._replace(partner=0, is_doubling=0) for bar, entry in entries.items()}
 
 
-def where_it_plays(part: PartPlan, chosen: Sequence[int]) -> Entries:
-    """Borrow from the stretch of its own in which a part plays most."""
+def where_it_plays(part: PartPlan, chosen: Sequence[int], *, may_name: bool = True) -> Entries:
+    """Borrow from the stretch of its own in which a part plays most, naming it if it is past."""
     played = [bar for bar, entry in enumerate(part.bars) if entry.onsets]
     if not played:
         return dict.fromkeys(chosen, plain(part, part.density))
     start = fullest_start([part], len(chosen), is_own=True)
     start = next((bar for bar in played if bar >= start), played[-1])
     borrowing = laps(chosen, start, played[-1] + 1)
-    return alone(borrowed_bars(part, borrowing, is_own=played[-1] < chosen[0]))
+    return alone(borrowed_bars(part, borrowing, is_own=may_name and played[-1] < chosen[0]))
 
 
 def added(donor: PartPlan, music: Mapping[int, object], first_bar: int) -> Entries:

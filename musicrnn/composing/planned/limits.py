@@ -11,7 +11,8 @@ import numpy as np
 from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import KICKS, Role
 from musicrnn.composing.constraints import playable
-from musicrnn.composing.task import Task
+from musicrnn.composing.planned.planning import Planner
+from musicrnn.composing.teaching import note_values
 from musicrnn.encoding.planned.scene import Others, Scene, clashing
 from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
@@ -31,11 +32,10 @@ def _members(classes: int) -> Array:
 
 
 class Limits:
-    def __init__(self, task: Task, scene: Scene, part: int, closing: int | None) -> None:
+    def __init__(self, planner: Planner, scene: Scene, part: int) -> None:
+        task, self.is_alone = planner.task, planner.is_alone
         self.task, self.scene, self.part, self.plan = task, scene, part, scene.plan.parts[part]
-        self.last_bar = (
-            range(*scene.bars.lines[closing : closing + 2]) if closing is not None else ()
-        )
+        self.closing = [range(*scene.bars.lines[bar : bar + 2]) for bar in planner.closing]
         self.is_held = task.is_held_to_chords(part)
         self.others = Others(scene, scene.parts.keys() - {part})
         self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
@@ -50,7 +50,18 @@ class Limits:
             self.playable[:POSITION] = np.roll(marks, scene.shift)
 
     def is_closing(self, step: int) -> bool:
-        return step in self.last_bar
+        return any(step in bar for bar in self.closing)
+
+    def goals(self, bar: int, following: int | None) -> tuple[list[int], int]:
+        """Return the pitches that a melody must reach after a bar, and in how many notes."""
+        for ahead, line in enumerate(self.scene.bars.lines[:-1][bar : bar + 2]):
+            if self.is_closing(line):
+                last = self.pitches(
+                    line + self.scene.bars.steps(bar + ahead) - 1, 0, is_closing=True
+                )
+                goals = np.flatnonzero(last[0] if last[1] is None else last[1]).tolist()
+                return goals, ahead * self.plan.bars[bar + ahead].onsets
+        return [] if following is None else [following], 1
 
     def nats(self, step: int) -> Array | float:
         """Return the biases: against a clash, a buried melody, and a kick without the bass."""
@@ -67,7 +78,8 @@ class Limits:
         classes = int(self.clashing[step]) & ~(self.scene.tones[step] * self.task.is_new_piece)
         nats = biases.clash * _members(classes) if classes else 0.0
         if self.shares_its_sound and (top := others.top[step]):
-            return nats + biases.buried * (top > _TOKENS)
+            buried: Array = biases.buried * (top > _TOKENS)
+            return nats + buried
         return nats
 
     def lone_kicks(self, figure: Bar, bar: int) -> int:
@@ -76,13 +88,15 @@ class Limits:
         kicks = (onset.position for onset in figure if _IS_KICK[list(onset.pitches)].any())
         return sum(not onsets[position] for position in kicks) * bool(self.has_bass[bar])
 
-    def pitches(self, step: int, since: int) -> tuple[Array, Array | None]:
+    def pitches(
+        self, step: int, since: int, *, is_closing: bool = False
+    ) -> tuple[Array, Array | None]:
         """Mark the pitches for an onset, and any among which its lowest must be.
 
         The last chord, and the user's chords, are held to where they begin and on every beat that
         is not the melody's. The part's last onset was at `since`.
         """
-        scene, role, is_closing = self.scene, self.plan.role, self.is_closing(step)
+        scene, role = self.scene, self.plan.role
         if role == Role.DRUMS or not (self.is_held or is_closing):
             return self.playable, None
         chord = scene.chords[scene.chord_of[step]]
@@ -130,8 +144,8 @@ class Limits:
                 ends = [span.end, struck.get(note.pitch, span.end)]
                 is_last = self.is_closing(step) and self.plan.role != Role.DRUMS
                 ends += [int(self.scene.bar_ends[step])] * (is_last or is_new_meter)
-                ends += [note.end_steps] * (not is_last)
-                if span.keep != "rhythm":
+                ends += [note.end_steps] * (self.is_alone or not is_last)
+                if span.keep != "rhythm" and not note_values(self.task.controls):
                     ends += [following] * (self.plan.polyphony == 1 or span.keep == "pitches")
                     # A note that rings on under later ones is damped, as by a change of pedal.
                     is_damped = self.task.controls.biases.damps and note.end_steps > following
@@ -150,4 +164,4 @@ class Limits:
             if step >= end or not scene.tones[step] >> (note.pitch + scene.shift) % 12 & 1:
                 end = step
                 break
-        return min((end, *(line for line in self.last_bar[:1] if line > note.onset_steps)))
+        return min((end, *(bar.start for bar in self.closing if bar.start > note.onset_steps)))

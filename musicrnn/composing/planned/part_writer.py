@@ -13,6 +13,8 @@ from musicrnn.composing.planned.bar_writer import BarWriter
 from musicrnn.composing.planned.limits import Limits
 from musicrnn.composing.planned.planning import Planner
 from musicrnn.composing.planned.predictor import DeadEnd, Predictor
+from musicrnn.composing.planned.statements import stated_bars
+from musicrnn.composing.teaching import Leaps
 from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.nn.parameters import Array
 
@@ -33,17 +35,18 @@ class PartWriter:
         steps: Array,
         old: Sequence[Bar],
     ) -> None:
-        self.task, self.scene, self.part, self.plan = (
-            limits.task,
-            limits.scene,
-            limits.part,
-            limits.plan,
-        )
+        self.task, self.scene = limits.task, limits.scene
+        self.part, self.plan = limits.part, limits.plan
         self.limits, self.predictor, self.old = limits, predictor, old
         self.is_drum, self.repeats = self.plan.role == Role.DRUMS, planner.repeats
         self.open = set(planner.open_bars(self.part))
         self.read = {bar - back for bar in self.open for back in range(_LEAD_IN_BARS + 1)}
-        self.rows = PartRows(limits.others, steps)
+        self.stated: dict[int, Bar] = {}
+        if (theme := self.task.controls.theme) and self.part == self.task.lead:
+            self.stated = stated_bars(
+                theme, planner.statements, self.scene, self.part, limits.playable
+            )
+        self.rows = PartRows(predictor.columns, limits.others, steps)
         self.firsts = first_hearings(
             [e.lag * (e.relation == Relation.SAME) for e in self.plan.bars]
         )
@@ -64,22 +67,40 @@ class PartWriter:
         task, fingerprints = self.task, self.predictor.model.corpus.fingerprints
         is_melody = self.plan.role == Role.MELODY or not self.part
         self.originality = Originality(fingerprints, task.controls.max_copy, is_melody=is_melody)
-        rules: list[Rule] = [] if self.is_drum else [self.originality]
+        self.leaps = Leaps(task.controls.max_leap or 127)
+        guarantees, rules = list[Rule](), list[Rule]()
         departs |= self.part == task.lead and (is_melody or task.is_variation)
-        if rules:
+        if not self.is_drum:
+            guarantees += [self.originality] + [self.leaps] * bool(task.controls.max_leap)
             rules += [Departure(task, self.part)] * departs + [FreePitches(task)] * (not self.part)
         self.predictor.restart(task.states.get(self.part))
         self.rows.clear()
-        writer = BarWriter(self.limits, self.rows, self.predictor, rules)
+        writer = BarWriter(self.limits, self.rows, self.predictor, guarantees, rules)
         self.bars: list[Bar] = []
         self.hearings: dict[int, list[int]] = {}  # the bars so far, by their first hearing
         for number, old in enumerate(self.old):
             bar = self._settled(number, downbeat)
-            if bar is not None:
+            if bar is None:
+                bar = writer.write(old, downbeat, self._following(number))
+            else:
                 writer.skip(bar)
-            self.bars.append(writer.write(old, downbeat) if bar is None else bar)
+            self.bars.append(bar)
             self.hearings.setdefault(self.firsts[number], []).append(number)
         return self.bars
+
+    def _following(self, number: int) -> int | None:
+        """Return the first pitch after a bar, if the next one stays or is a copy."""
+        later, bar = number + 1, Bar()
+        if later == len(self.old):
+            again = self.scene.bars.at(self.task.piece.loop_start_steps)
+            bar = self.bars[again] if self.task.piece.loop and again < number else ()
+        elif later in self.stated and later not in self.repeats:
+            bar = self.stated[later]
+        elif later not in self.open:
+            bar = self.old[later]
+        elif self.firsts[later] < number:
+            bar = self.bars[self.firsts[later]]
+        return bar[0].pitches[0] if bar else None
 
     def _settled(self, number: int, downbeat: int | None) -> Bar | None:
         """Return a bar that needs no tokens: it stays, or is silent, or is a copy."""
@@ -92,7 +113,11 @@ class PartWriter:
             copy = self.bars[number - self.repeats[number]]
             if not (task.is_supplied(self.part, line) or self._is_original(copy, line)):
                 raise DeadEnd
+            if not self._joins(copy, number):
+                raise DeadEnd
             return copy
+        if number in self.stated:
+            return self.stated[number]
         span = task.span_at(self.part, line)
         if not (span and span.end >= end and span.keep == "nothing"):
             spans = (task.span_at(self.part, line + onset.position) for onset in old)
@@ -101,7 +126,16 @@ class PartWriter:
         if entry.relation != Relation.SAME:
             return None if entry.onsets else ()
         copies = (bar for bar in self._copies(number) if line != downbeat or not bar[0].position)
+        copies = (bar for bar in copies if self._joins(bar, number, is_before=True))
         return next((bar for bar in copies if self._is_original(bar, line)), None)
+
+    def _joins(self, copy: Bar, number: int, *, is_before: bool = False) -> bool:
+        """Say whether a copy keeps to `--max-leap` from the bar before, and maybe the next."""
+        if not (copy and self.task.controls.max_leap):
+            return True
+        goals, notes = self.limits.goals(number, self._following(number))
+        leads_on = not is_before or self.leaps.reaches(copy[-1].pitches[0], goals, notes)
+        return leads_on and self.leaps.allows(0, copy[0].pitches[0] - self.scene.shift)
 
     def _copies(self, number: int) -> Iterator[Bar]:
         """Yield a bar's earlier hearings that can be played here, first those over its chords."""

@@ -6,10 +6,14 @@ from dataclasses import replace
 
 from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS, has_short_pickup, struck
 from musicrnn.analysis.style.plan import BarPlan, Change, PartPlan, Plan, Relation, Role
-from musicrnn.analysis.style.plan_reading import read_plan
+from musicrnn.analysis.style.plan_reading import PHRASE_BARS, read_plan
+from musicrnn.analysis.style.traits import closes
 from musicrnn.composing.planned import entries, skeleton
 from musicrnn.composing.planned.registers import fit_registers
+from musicrnn.composing.planned.statements import statements
 from musicrnn.composing.task import Task
+from musicrnn.composing.teaching import note_values
+from musicrnn.parsing.forms import INTRO
 
 # Over the user's chords, the percentage of a part's notes that may be planned outside them.
 _MOST_STRAYS = {Role.MELODY: 30, Role.COUNTER: 20, Role.CHORDS: 0, Role.BASS: 15, Role.DRUMS: 0}
@@ -17,10 +21,13 @@ _CLOSING_ONSETS = 2  # a last bar with no more in any part is an ending
 
 
 class Planner:
-    """Settles each part's entry for each bar, and where the chords change and come back."""
+    """Settles each part's entry for each bar, and where the chords change and come back.
 
-    def __init__(self, task: Task) -> None:
-        piece = task.piece
+    `is_alone` is for a melody model. `closing` has the last bar and its earlier hearings.
+    """
+
+    def __init__(self, task: Task, *, is_alone: bool = False) -> None:
+        piece, self.is_alone = task.piece, is_alone
         self.task, self.own = task, read_plan(piece, task.roles)
         bars = self.bars = self.own.bars
         self.count = len(bars.meters)
@@ -29,7 +36,6 @@ class Planner:
         onsets = [(note.onset_steps, piece.parts[note.part].is_drum) for note in piece.notes]
         self.written = 1 + bars.at(max((step for step, _ in onsets), default=-1))
         self.harmonised = 1 + bars.at(max((s for s, is_drum in onsets if not is_drum), default=-1))
-        self.closing = self._closing_bar()
         # The bars that a form repeats, each with how many bars back its first hearing is.
         spans = (task.span_at(task.lead, line) for line in bars.lines[:-1])
         self.repeats = {
@@ -45,6 +51,16 @@ class Planner:
             start = skeleton.fullest_start(self.source.parts, len(fresh), is_own=True)
             start += self.has_pickup and start + 1 < length
         self.borrowing = skeleton.laps(fresh, start, length)
+        if task.skeleton and any(own.heading.is_named for own in task.sections):
+            first = self.count - length  # its skeleton has an entry for every bar
+            self.borrowing = {bar: (0, bar - first) for bar in fresh if bar >= first}
+        self.closing = self._closing_bars()
+        self.statements = statements(task, bars, self.closing)
+        self.stated = {
+            bar: len(tones)
+            for own in self.statements
+            for bar, tones in enumerate(own.bars, own.first)
+        }
 
     def _has_ending(self) -> bool:
         """Say whether the notes that there are stop on a chord, after busier bars."""
@@ -54,16 +70,21 @@ class Planner:
         )
         return last <= _CLOSING_ONSETS < before
 
-    def _closing_bar(self) -> int | None:
-        """Return the bar of the last chord. Music that simply stops is not given one."""
+    def _closing_bars(self) -> list[int]:
+        """Return the bars of the last chord. Music that simply stops is not given one."""
         task = self.task
         if task.closing_bar is None or task.piece.loop:
-            return None
+            return []
         bar = self.bars.at(task.closing_bar + task.piece.measures[-1][1].bar_steps - 1)
-        is_new = task.is_new_piece or (
-            bar >= self.written and self.bars.at(task.start) >= self.written
-        )
-        return bar if is_new or (bar == self.written - 1 and self._has_ending()) else None
+        if not task.is_new_piece:
+            is_new = min(bar, self.bars.at(task.start)) >= self.written
+            had_one = closes(task.piece)[0] if self.is_alone else self._has_ending()
+            return [bar] if is_new or (bar == self.written - 1 and had_one) else []
+        hearings, entries = [bar], skeleton.borrowed_bars(self.source.parts[0], self.borrowing)
+        while self.is_alone and entries.get(hearings[0], BarPlan()).relation == Relation.SAME:
+            hearings.insert(0, hearings[0] - entries[hearings[0]].lag)
+        end_phrases = all((own + 1 - self.has_pickup) % PHRASE_BARS == 0 for own in hearings)
+        return hearings if end_phrases and hearings[0] >= self.written else [bar]
 
     def plan(self) -> Plan:
         parts = fit_registers(self.task, [self._part(i) for i in range(len(self.own.parts))])
@@ -75,10 +96,14 @@ class Planner:
                 changes[2 * bar + 1] = self.source.changes[2 * source + 1] * has_halves
                 lags[bar] = lag
                 checks[bar] = self.source.chord_checks[source] if self.task.skeleton else 0
-        ending = [self.count - 1] if self.task.piece.loop else []
-        for bar in ending if self.closing is None else (self.closing - 1, self.closing):
+        if self.has_pickup and not self.harmonised:  # it has the first bar's chord
+            changes[2] = Change.HOLD
+        ending = [self.count - 1] if self.task.piece.loop else self.closing
+        for bar in [*ending, *(bar - 1 for bar in self.closing if not self.is_alone)]:
             if bar >= self.harmonised:  # these lead home, whatever the bars that they repeat did
                 lags[bar], changes[2 * bar] = 0, Change.TO_HEARD
+        for own in self.statements[:1]:  # whose chords are fitted to it
+            lags[own.first : own.first + len(own.bars)] = [0] * len(own.bars)
         lags = [self.repeats.get(bar, lag) for bar, lag in enumerate(lags)]
         return Plan(tuple(parts), tuple(changes), tuple(lags), tuple(checks), self.source.off_key)
 
@@ -148,25 +173,34 @@ class Planner:
         share, steps = self.task.controls.density, self.bars.steps(bar)
         if self.task.donors and self.task.template:
             share *= steps / min(self.task.template.meter.bar_steps, LONGEST_BAR_STEPS)
-        return entry.scaled(min(share, max(steps / 3 / max(entry.onsets, 1), 1)))
+        shortest = min(note_values(self.task.controls), default=0)
+        most = steps / shortest if shortest else max(steps / 3, entry.onsets)
+        return entry.scaled(min(share, most / max(entry.onsets, 1)))
 
     def _frame(self, index: int, plan: PartPlan, bars: list[BarPlan], chosen: list[int]) -> None:
         """Put in the pickup, what a form asks of each section, and the ending."""
         task, is_lead = self.task, index == self.task.lead
         if task.has_pickup and 0 in chosen:
             bars[0] = entries.plain(plan, 1 + (plan.density > 5)) if is_lead else BarPlan()
-        starts = {section.start for section in task.sections}
+        starts = {own.start for own in task.sections if own.kind != INTRO or self.is_alone}
+        for bar, onsets in self.stated.items() if is_lead else ():
+            bars[bar] = entries.plain(plan, onsets) if onsets else BarPlan()
         for bar in chosen if is_lead else ():
             line = self.bars.lines[bar]
             span = task.span_at(index, line)
             contrasts_from = span.start if span and span.unlike else 0
-            if bars[bar].lag and self.bars.lines[bar - bars[bar].lag] < contrasts_from:
+            is_lost = bar - bars[bar].lag in self.stated and not self.stated[bar - bars[bar].lag]
+            if bars[bar].lag and (is_lost or self.bars.lines[bar - bars[bar].lag] < contrasts_from):
                 bars[bar] = bars[bar]._replace(relation=Relation.NEW, lag=0)
             is_last = task.is_new_piece and self.count - 1 in (bar, bar + 1)
-            if not bars[bar].onsets and (is_last or line in starts or 0 < line == contrasts_from):
+            if not (bars[bar].onsets or bar in self.stated) and (
+                is_last or line in starts or 0 < line == contrasts_from
+            ):
                 bars[bar] = entries.plain(plan, max(plan.density, 1))
-        if (last := self.closing) is not None and last in chosen:
-            if is_lead or any(entry.onsets for entry in bars[max(last - 2, 0) : last + 1]):
+        for last in (bar for bar in self.closing if bar in chosen):
+            if self.is_alone:
+                bars[last] = entries.cadence(plan, bars[last], is_first=last == self.closing[0])
+            elif is_lead or any(entry.onsets for entry in bars[max(last - 2, 0) : last + 1]):
                 bars[last] = entries.plain(plan, 1)._replace(strays=0)
             if last - 2 in chosen and entries.has_beat(bars[last - 2]):
                 bars[last - 1] = entries.drum_fill(bars[last - 2])

@@ -8,6 +8,7 @@ import numpy as np
 
 from musicrnn.composing.controls import Controls
 from musicrnn.composing.sampling import Chance
+from musicrnn.encoding.planned import examples, melody_inputs
 from musicrnn.model import Model
 from musicrnn.nn.network import FORBIDDEN
 from musicrnn.nn.parameters import Array
@@ -22,6 +23,7 @@ class DeadEnd(Exception):
 class Predictor:
     def __init__(self, model: Model, controls: Controls, rng: np.random.Generator) -> None:
         self.model, self.chance = model, Chance(controls, model.encoding.kinds, rng)
+        self.columns = (melody_inputs if model.texture == "melody" else examples).COLUMNS
         self.restart()
 
     def restart(self, state: Array | None = None) -> None:
@@ -52,7 +54,7 @@ class Predictor:
             np.where(mask, logits / temperature + nats, 10 * FORBIDDEN)
         )[0]
         if token is not None and not (mask[token] and permits(token) and likes(token)):
-            token = self.chance.redraw(0, mask, permits, likes)
+            token = self.chance.redraw(0, mask, permits, lambda own: not likes(own))
         if token is None:
             raise DeadEnd
         return token

@@ -53,10 +53,6 @@ def fit_registers(task: Task, parts: Sequence[PartPlan]) -> list[PartPlan]:
     return plans
 
 
-def _moved(plan: PartPlan, up: int) -> PartPlan:
-    return replace(plan, register=plan.register + up, low=plan.low + up, high=plan.high + up)
-
-
 def _on_instrument(plan: PartPlan, *, is_own: bool = False) -> PartPlan:
     """Move a part into its instrument's range, which the user's own part may go beyond."""
     lowest, highest = instrument_range(plan.program)
@@ -64,7 +60,7 @@ def _on_instrument(plan: PartPlan, *, is_own: bool = False) -> PartPlan:
         lowest, highest = min(lowest, plan.low), max(highest, plan.high)
     else:
         inside = max(lowest + _CLEARANCE, min(plan.register, highest - _LEAST_REACH))
-        plan = _moved(plan, inside - plan.register)
+        plan = plan.moved(inside - plan.register)
     middle = plan.register
     low = max(lowest, middle - _MOST_REACH, min(plan.low - _LEEWAY, middle - _LEAST_REACH))
     high = min(highest, middle + _MOST_REACH, max(plan.high + _LEEWAY, middle + _LEAST_REACH))
@@ -74,14 +70,14 @@ def _on_instrument(plan: PartPlan, *, is_own: bool = False) -> PartPlan:
 def _over(melody: PartPlan, register: int) -> PartPlan:
     wanted = min(register + 2 * _CLEARANCE, _HIGHEST_MELODY)
     return (
-        _on_instrument(_moved(melody, wanted - melody.register))
+        _on_instrument(melody.moved(wanted - melody.register))
         if wanted > melody.register
         else melody
     )
 
 
 def _under(plan: PartPlan, register: int) -> PartPlan:
-    plan = _on_instrument(_moved(plan, min(register - 2 * _CLEARANCE - plan.register, 0)))
+    plan = _on_instrument(plan.moved(min(register - 2 * _CLEARANCE - plan.register, 0)))
     return replace(
         plan, high=min(plan.high, max(register, plan.low + 12, plan.register + _LEAST_REACH))
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -115,13 +116,27 @@ def window(plan: Plan, bars: int, start: int | None = None) -> tuple[Plan, list[
         role = Role.CHORDS if parts[0].thickness >= _CHORDAL_THICKNESS else Role.COUNTER
         parts[0] = replace(parts[0], role=role if parts[0].role == Role.MELODY else parts[0].role)
         parts[lead] = replace(parts[lead], role=Role.MELODY)
-    numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
-
-    def renumbered(i: int) -> PartPlan:
-        own = (bar._replace(partner=numbers.get(bar.partner, 0)) for bar in entries[i])
-        return replace(parts[i], bars=tuple(own))
-
     end, tied = start + len(borrowing), borrowed_lags(plan.chord_lags, borrowing)
     lags = (lag or _riff_lag(parts, bar) for bar, lag in tied.items())
     changes, checks = plan.changes[2 * start : 2 * end], plan.chord_checks[start:end]
-    return Plan(tuple(map(renumbered, kept)), changes, tuple(lags), checks, plan.off_key), kept
+    return Plan(_renumbered(parts, kept), changes, tuple(lags), checks, plan.off_key), kept
+
+
+def fewer_parts(plan: Plan, most: Mapping[int, int]) -> tuple[Plan, list[int]]:
+    """Keep the first part and, of each role, at most so many that play the most. Say which."""
+    kept, counts = [], Counter[int]()
+    for i in sorted(range(len(plan.parts)), key=lambda i: (i > 0, -_bars_played(plan.parts[i]))):
+        role = plan.parts[i].role
+        counts[role] += 1
+        if not i or (_bars_played(plan.parts[i]) and counts[role] <= most.get(role, counts[role])):
+            kept.append(i)
+    return replace(plan, parts=_renumbered(plan.parts, sorted(kept))), sorted(kept)
+
+
+def _renumbered(parts: Sequence[PartPlan], kept: Sequence[int]) -> tuple[PartPlan, ...]:
+    numbers = {old + 1: new + 1 for new, old in enumerate(kept)}
+
+    def bars(part: PartPlan) -> tuple[BarPlan, ...]:
+        return tuple(bar._replace(partner=numbers.get(bar.partner, 0)) for bar in part.bars)
+
+    return tuple(replace(parts[i], bars=bars(parts[i])) for i in kept)

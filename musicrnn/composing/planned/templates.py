@@ -12,14 +12,24 @@ from musicrnn.analysis.style.plan import Change, PartPlan, Plan, Relation, Role
 from musicrnn.analysis.style.plan_reading import PHRASE_BARS, read_plan
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.composing.controls import Controls
+from musicrnn.composing.planned.casting import SMALL_BAND, near_home, recast, with_beat
 from musicrnn.composing.planned.entries import has_beat
-from musicrnn.composing.planned.skeleton import carries_tune, playing, window
+from musicrnn.composing.planned.sections import song_plan
+from musicrnn.composing.planned.skeleton import (
+    carries_tune,
+    fewer_parts,
+    playing,
+    window,
+)
+from musicrnn.composing.spans import Section
 from musicrnn.errors import OptionError
 from musicrnn.model import BAND, Model
 from musicrnn.parsing.instruments import PIANOS
-from musicrnn.piece import Piece
+from musicrnn.piece import Key, Meter, Part, Piece
 
 _DRAWS, _USUAL_BARS = 40, 32
+_SONG_BARS = 48
+_STYLES_OF_ANY_SOUND = BAND, "pop"  # a piano stays one, and a user's style keeps its instruments
 _AMPLE_PLANS = 250
 _DONOR_BARS = 16
 _SOUND_EFFECTS = (*range(96, 104), *range(112, 128), 47, 55)  # programs that carry no part alone
@@ -34,12 +44,15 @@ def draw_suitable(
     A small corpus is chosen from less strictly, or a few of its pieces would stand for it all.
     """
     odds = controls.biases.lacking_plan_odds ** min(len(model.corpus.profiles) / _AMPLE_PLANS, 1)
+    has_drums = model.corpus.has_drums if controls.drums is None else controls.drums
     fewest = math.inf
     for _ in range(_DRAWS):
         template = draw()
         plan, _ = window(Plan.from_text(template.plan), controls.bars or _USUAL_BARS)
         is_short = sum(part.role != Role.DRUMS for part in plan.parts) < len(controls.instrument)
-        lacks = sum(_lacks(plan, has_drums=model.corpus.has_drums)) + 99 * is_short
+        lacks = sum(_lacks(plan, has_drums=has_drums)) + 99 * is_short
+        if controls.character and model.corpus.has_drums:  # which has sounds for a whole band
+            lacks += len({Role.BASS, Role.CHORDS} - {part.role for part in plan.parts})
         if rng.random() < odds**lacks and not is_short:
             return template
         if lacks < fewest:
@@ -64,15 +77,45 @@ def _keeps_a_figure(part: PartPlan) -> bool:
     return part.role != Role.DRUMS and kept >= 0.7 * (len(part.bars) - 1)
 
 
-def fitted(template: Profile, controls: Controls, bars: int) -> tuple[Profile, Plan]:
-    """Cut a template and its plan to a piece's length."""
-    if controls.form:  # a repeated section takes no more of the plan
-        bars = bars // len(controls.form) * len(set(controls.form))
+def fitted(
+    model: Model,
+    template: Profile,
+    controls: Controls,
+    sections: Sequence[Section],
+    key: Key,
+    rng: np.random.Generator,
+) -> tuple[Profile, Plan]:
+    """Return a template with the parts that stay, and its plan, fitted to a piece's sections."""
+    is_song = any(own.heading.is_named for own in sections)
+    # A repeated section takes no more of the plan, and named ones choose from all of it.
+    bars = sum({own.label: own.bars for own in sections}.values())
+    bars = max(bars, _SONG_BARS * is_song)
     if like := controls.like:
         plan, kept = window(read_plan(like).plan, bars, start=like.has_pickup)
     else:
         plan, kept = window(Plan.from_text(template.plan), bars)
-    return replace(template, voices=tuple(template.voices[part] for part in kept)), plan
+    if controls.drums is False and plan.parts[1:] and plan.parts[-1].role == Role.DRUMS:
+        plan, kept = replace(plan, parts=plan.parts[:-1]), kept[:-1]
+    if (wanted := controls.character) and wanted.beat and controls.meter == Meter():
+        plan = with_beat(plan, wanted.beat, rng)
+    is_recast = wanted and wanted.sounds and model.name in _STYLES_OF_ANY_SOUND and not like
+    if is_recast and len(controls.instrument) < 2:
+        plan, few = fewer_parts(plan, SMALL_BAND)
+        kept = [kept[part] for part in few]
+    if is_song:
+        plan = song_plan(plan, sections, opens_with_tune=bool(controls.primer))
+        plan, playing_on = fewer_parts(plan, {})
+        kept = [kept[part] for part in playing_on]
+    voices = [template.voices[part] for part in kept]
+    if wanted and is_recast:
+        plan = recast(plan, wanted, rng)
+        parts = (Part("", own.program, own.role == Role.DRUMS) for own in plan.parts)
+        voices = [replace(voice, part=part) for voice, part in zip(voices, parts, strict=True)]
+    if (is_song or wanted or controls.theme) and not like:
+        plan = near_home(plan)
+    up = (key.tonic - template.key.tonic + 6) % 12 - 6 if model.texture == "melody" else 0
+    plan = replace(plan, parts=tuple(part.moved(up) for part in plan.parts))
+    return replace(template, voices=tuple(voices)), plan
 
 
 def draw_donors(

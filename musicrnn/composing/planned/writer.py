@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from musicrnn.analysis.style.plan import Role
+from musicrnn.composing.accents import accented
 from musicrnn.composing.constraints import has_form
 from musicrnn.composing.planned.chords import settle_chords
 from musicrnn.composing.planned.limits import Limits
@@ -17,7 +18,7 @@ from musicrnn.composing.planned.part_writer import PartWriter
 from musicrnn.composing.planned.planning import Planner
 from musicrnn.composing.planned.predictor import Predictor
 from musicrnn.composing.task import Task
-from musicrnn.encoding.planned.rows import step_table
+from musicrnn.composing.teaching import keeps_leaps
 from musicrnn.encoding.planned.scene import Scene
 from musicrnn.model import Model
 from musicrnn.piece import Note, Piece
@@ -25,7 +26,8 @@ from musicrnn.piece import Note, Piece
 
 def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
     """Return the filled piece, or None if this attempt could not keep every guarantee."""
-    planner, predictor = Planner(task), Predictor(model, task.controls, rng)
+    planner = Planner(task, is_alone=model.texture == "melody")
+    predictor = Predictor(model, task.controls, rng)
     plan, bars = planner.plan(), planner.bars
     sources = Counter(profile.source for profile in model.corpus.profiles)
     own_source = task.template.source if task.template else None
@@ -41,11 +43,11 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
         for part in chosen:
             stays = (note for note in task.kept if note.part == part)
             scene.hear(part, scene.moved(part, bars.sort(stays)))
-    steps, notes, opener = step_table(scene), list[Note](), _opener(task, scene, chosen)
-    states = {}
+    steps, opener = predictor.columns.step_table(scene), _opener(task, scene, chosen)
+    notes, states = list[Note](), {}
     is_new_meter = str(piece.measures[-1][1]) not in model.info["meters"]
     for part in chosen:
-        limits = Limits(task, scene, part, planner.closing)
+        limits = Limits(planner, scene, part)
         writer = PartWriter(planner, limits, predictor, steps, old[part])
         if not (written := writer.best_take(task.downbeat if part == opener else None)):
             return None
@@ -53,8 +55,12 @@ def write(model: Model, task: Task, rng: np.random.Generator) -> Piece | None:
         states[part] = predictor.state
         own = bars.notes(scene.moved(part, written, -1), part)
         notes += _with_repeats(task, part, limits.trimmed(own, is_new_meter=is_new_meter))
-    filled = replace(task.filled(_with_melody_lifted(task, scene, notes)), chords=piece.chords)
-    if not has_form(task, filled):
+    if planner.is_alone:  # its chords were only something to build on, unless they are to be played
+        filled = task.filled(accented(task, notes))
+        filled = replace(filled, chords=piece.chords) if task.controls.accompany else filled
+    else:
+        filled = replace(task.filled(_with_melody_lifted(task, scene, notes)), chords=piece.chords)
+    if not (has_form(task, filled) and keeps_leaps(task, filled)):
         return None
     task.states.update(states)
     return filled

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import cache
 
-from musicrnn.encoding.interleaved.echoes import BARS_AGO, Echoes
+from musicrnn.encoding.echoes import BARS_AGO, Echoes
 from musicrnn.encoding.interleaved.grammar import Cursor, Frame, Sound
 from musicrnn.encoding.interleaved.vocabulary import DRUMS, LENGTH, LOUD, NOTHING, REST, RING, ROLES
 from musicrnn.encoding.recall import LONGEST_MATCH, LongestMatch
@@ -58,7 +58,7 @@ class Tracker:
     def __init__(self, frame: Frame) -> None:
         self.cursor, self.frame = Cursor(frame), frame
         self.lines = [Line() for _ in self.cursor.clocks]
-        self.echoes = Echoes()
+        self.echoes = Echoes(NOTHING)
         self.degree_of, self.pitch_of = _scale_tables(frame.key.mode)
         self.mode = list(MODES).index(frame.key.mode)
         self.ringing: list[list[Sound]] = [[] for _ in self.lines]  # what may still sound

@@ -35,6 +35,7 @@ class ChordTracker:
         self.chords: list[int] = []
         self.recent: list[int] = []  # different chords, the latest first
         self.roots = 0
+        self.again = 2 * scene.bars.at(scene.piece.loop_start_steps)  # the half that a loop goes to
         self.is_first = True
         self._fill()
 
@@ -68,8 +69,8 @@ class ChordTracker:
                 stop = next(stops, len(self.given))
                 self.halves = stop - half  # for which the open chord will last
                 self.following = self._settled(stop) if stop < len(self.given) else None
-                if stop == len(self.given) and self.scene.piece.loop and self.chords:
-                    self.following = self.chords[0]
+                if stop == len(self.given) and self.scene.piece.loop and half > self.again:
+                    self.following = self.chords[self.again]
                 if self.following is None or self.changes[stop : stop + 1] != (Change.HOLD,):
                     return
                 chord = self.following

@@ -39,7 +39,7 @@ from musicrnn.piece import MODES
 SOURCES = 16
 _COUNTS = (*range(1, 18), 20, 24, 32)
 _PERCENTAGES = (1, 4, 8, 14, 22, 32, 45)
-_MATCHES = (1, 3, 4, 6, 9, 14, 24)
+MATCHES = (1, 3, 4, 6, 9, 14, 24)
 _GAPS = (2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 36, 48)
 
 
@@ -48,7 +48,7 @@ class Place(NamedTuple):
     bar: int
 
 
-def _bars_left(place: Place) -> int:
+def bars_left(place: Place) -> int:
     return 99 if place.scene.piece.loop else len(place.scene.bars.meters) - place.bar
 
 
@@ -59,14 +59,14 @@ PLACE: list[Feature[Place]] = [
     classes("scale", lambda p: class_set(MODES[p.scene.piece.key.mode])),
     graded("tempo", (70, 90, 110, 130, 160, 200), lambda p: p.scene.piece.tempo_bpm),
     one_hot("bar of eight", 8, lambda p: (p.bar - p.scene.has_pickup) % 8),
-    graded("bars left", (2, 3, 4, 5), _bars_left),
+    graded("bars left", (2, 3, 4, 5), bars_left),
     graded("chords off key", _PERCENTAGES, lambda p: p.scene.plan.off_key),
 ]
 
 
 def _neighbours(t: PartTracker) -> int:
     """Say whether the bar before was silent, and whether the next will be silent or a repeat."""
-    following = t.plan.bars[(t.bar + 1) % len(t.plan.bars)].relation
+    following = t.plan.bars[(t.bar + 1) % len(t.plan.bars)].relation if t.plan.bars else None
     was_silent = not (t.bars and t.bars[-1])
     return 3 * was_silent + (following == Relation.SILENT) + 2 * (following == Relation.SAME)
 
@@ -229,7 +229,7 @@ TOKEN: list[Feature[PartTracker]] = [
         lambda t: _position(t, t.gap_match.guess) if t.gap_match.length else NOTHING,
     ),
     duration("matched gap", lambda t: t.gap_match.guess * bool(t.gap_match.length)),
-    graded("gap match trust", _MATCHES, lambda t: t.gap_match.length),
+    graded("gap match trust", MATCHES, lambda t: t.gap_match.length),
     # Progress through the plan.
     graded("onsets due", (0, *_COUNTS), lambda t: t.due),
     graded("pitches due", (0, 1, 2, 3, 4, 6), lambda t: t.entry.pitches - len(t.used)),
@@ -256,8 +256,8 @@ TOKEN: list[Feature[PartTracker]] = [
     classes("classes at onset", lambda t: class_set(t.pitches)),
     pitch("matched pitch", lambda t: _matched(t.pitch_match.guess, t.pitch_match.length)),
     pitch("matched leap", lambda t: _matched(t.anchor + t.leap_match.guess, t.leap_match.length)),
-    graded("pitch match trust", _MATCHES, lambda t: t.pitch_match.length),
-    graded("leap match trust", _MATCHES, lambda t: t.leap_match.length),
+    graded("pitch match trust", MATCHES, lambda t: t.pitch_match.length),
+    graded("leap match trust", MATCHES, lambda t: t.leap_match.length),
     *(feature for i in range(len(RECALLED) - 1) for feature in _recalled(i, is_followed=i < 2)),
 ]
 PARTNER: list[Feature[PartTracker]] = [

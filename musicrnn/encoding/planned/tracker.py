@@ -89,11 +89,10 @@ class PartTracker:
             self._remember(onset, line + onset.position)
         self._close(bar)
 
-    def begin(self) -> None:
-        scene, self.bar = self.scene, len(self.bars)
-        self.entry: BarPlan = self.plan.bars[self.bar]
-        if self.entry.relation == Relation.SAME:  # over new chords, which may call for new pitches
-            self.entry = self.entry._replace(relation=Relation.SAME_RHYTHM)
+    def begin(self, following: int | None = None) -> None:
+        """`following` is the next bar's first pitch, if that is settled."""
+        scene, self.bar, self.following = self.scene, len(self.bars), following
+        self.entry = self._planned()
         self.line, self.steps = scene.bars.lines[self.bar], scene.bars.steps(self.bar)
         self.onsets: list[Onset] = []
         self.used: set[int] = set()  # pitches, in this bar
@@ -151,6 +150,12 @@ class PartTracker:
     def level(self) -> int:
         drum = self.pitches[-1] if self.is_drum and self.pitches else 0
         return self.levels.get(drum, USUAL_LEVEL)
+
+    def _planned(self) -> BarPlan:
+        entry = self.plan.bars[self.bar]
+        if entry.relation == Relation.SAME:  # over new chords, which may call for new pitches
+            return entry._replace(relation=Relation.SAME_RHYTHM)
+        return entry
 
     def _open(self, position: int) -> None:
         self.position, self.now = position, self.line + max(position, 0)

@@ -78,25 +78,31 @@ def _repeated(recording: Recording, passes: int) -> Recording:
     """Also drop whatever comes long after the last note, as FluidSynth would render up to it."""
     last_tick = max(note.end_tick for track in recording.tracks for note in track.notes)
     length = recording.end_tick if recording.loop else last_tick + 4 * recording.ticks_per_quarter
-    shifts = [number * length for number in range(passes)]
-    tempos = [
-        (t, v) for t, v in ({0: DEFAULT_TEMPO} | dict(recording.tempos)).items() if t < length
-    ]
-    tracks = (_repeated_track(track, shifts, length) for track in recording.tracks)
+    start = recording.loop_start_tick
+    laps = [(start * bool(lap), lap * (length - start)) for lap in range(passes)]
+    tempos = {0: DEFAULT_TEMPO} | dict(recording.tempos)
+    tempos.setdefault(start, tempos[max(tick for tick in tempos if tick <= start)])
+    moved = ((t + by, v) for first, by in laps for t, v in tempos.items() if first <= t < length)
     return Recording(
-        tuple(tracks),
+        tuple(_repeated_track(track, laps, length) for track in recording.tracks),
         recording.ticks_per_quarter,
-        tuple((tick + shift, tempo) for shift in shifts for tick, tempo in tempos),
-        end_tick=passes * length,
+        tuple(sorted(moved)),
+        end_tick=length + laps[-1][1],
     )
 
 
-def _repeated_track(track: Track, shifts: list[int], length: int) -> Track:
+def _repeated_track(track: Track, laps: list[tuple[int, int]], length: int) -> Track:
+    """Each lap is the tick from which it plays, and how much later."""
     notes = (
-        replace(note, start_tick=note.start_tick + shift, end_tick=note.end_tick + shift)
-        for shift in shifts
+        replace(note, start_tick=note.start_tick + by, end_tick=note.end_tick + by)
+        for first, by in laps
         for note in track.notes
+        if note.start_tick >= first
     )
-    events = [event for event in track.events if event.tick <= length]
-    moved = (replace(event, tick=event.tick + shift) for shift in shifts for event in events)
-    return Track(track.name, tuple(notes), tuple(moved))
+    events = (
+        replace(event, tick=event.tick + by)
+        for first, by in laps
+        for event in track.events
+        if first <= event.tick <= length
+    )
+    return Track(track.name, tuple(notes), tuple(events))

@@ -28,13 +28,12 @@ def write_audio(
     stems: Mapping[Path, Recording],
     *,
     soundfont: Path | None = None,
-    loop_start_tick: int = 0,
 ) -> None:
     """Write the mix to `path`, and each of `stems` in the same format. A loop is marked in all."""
     blocks = stem_blocks(recording, list(stems.values()) or [recording], soundfont=soundfont)
     if stems:
         blocks = (np.concatenate([block.sum(axis=0, keepdims=True), block]) for block in blocks)
-    times_s = Clock(recording).seconds(loop_start_tick), duration_s(recording)
+    times_s = Clock(recording).seconds(recording.loop_start_tick), duration_s(recording)
     start, end = (round(time_s * RATE_HZ) for time_s in times_s)
     loop = LoopPoints(start, max(end, 1)) if recording.loop else None
     with ExitStack() as stack:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,6 +26,7 @@ _FULL_LEVEL = 2.6  # of the loudest moment, counted in notes of ordinary velocit
 _LEVEL_FRAMES = RATE_HZ // 4
 _MAX_PASSES = 32  # of a loop, that may still ring when it comes round
 _FLUIDSYNTH_TAIL_FRAMES = 3 * RATE_HZ
+_JOIN_FRAMES = RATE_HZ // 16
 _ENCODINGS: dict[str, dict[str, Any]] = {
     ".wav": {"format": "WAV"},
     ".flac": {"format": "FLAC"},
@@ -58,7 +60,7 @@ def duration_s(recording: Recording) -> float:
 def audio_blocks(recording: Recording, *, soundfont: Path | None = None) -> Iterator[Samples]:
     """Return blocks of shape (2, frames) at RATE_HZ, each made when it is asked for.
 
-    A loop is exactly as long as its bars, and what rings past its end is heard at its start.
+    A loop is exactly as long as its bars, and what rings past its end is heard where it starts.
     """
     return (block[0] for block in stem_blocks(recording, [recording], soundfont=soundfont))
 
@@ -76,27 +78,62 @@ def stem_blocks(
             " Split the piece, or raise its tempo."
         )
     frames = max(round(length_s * RATE_HZ), 1)
+    start = min(round(Clock(recording).seconds(recording.loop_start_tick) * RATE_HZ), frames - 1)
+    lead = min(_JOIN_FRAMES, start)
     if soundfont is not None:
-        return _through_fluidsynth(parts, recording.loop, soundfont, frames)
+        once = partial(_through_fluidsynth, parts, soundfont)
+        if not recording.loop:
+            return once(0, 0, frames + _FLUIDSYNTH_TAIL_FRAMES)
+        # FluidSynth knows nothing of loops, so it plays several passes and a late one is kept.
+        period = frames - start
+        before = min(math.ceil(_FLUIDSYNTH_TAIL_FRAMES / period), _MAX_PASSES)
+        loop = once(before + 1, start + before * period - lead, lead + period)
+        return _joined(once(0, 0, start), loop, lead) if start else loop
     played = [voices(sounds(part)) for part in parts]
     gain = _master_gain([voice for part in played for voice in part])
-    if recording.loop:
-        played = [_with_other_passes(part, frames) for part in played]
-    else:
+    if not recording.loop:
         frames = max([frames, *(v.end_frame for part in played for v in part)]) + BLOCK_FRAMES
-    first_frame = min([0, *(part[0].start_frame for part in played if part)])
+        return _synthesised(played, gain, 0, frames)
+    looped = [_with_other_passes(_from_frame(part, start), frames - start) for part in played]
+    loop = _synthesised(looped, gain, -lead, frames - start)
+    return _joined(_synthesised(played, gain, 0, start), loop, lead) if start else loop
+
+
+def _synthesised(
+    played: Sequence[list[SoundingNote]], gain: float, start: int, end: int
+) -> Iterator[Samples]:
+    first_frame = min([start, *(part[0].start_frame for part in played if part)])
     stems = [reverberate(block * gain for block in mix(part, first_frame)) for part in played]
-    return _trimmed(limit(_stacked(stems)), -first_frame, frames)
+    return _trimmed(limit(_stacked(stems)), start - first_frame, end - start)
 
 
 def _through_fluidsynth(
-    parts: Sequence[Recording], is_loop: bool, soundfont: Path, frames: int
+    parts: Sequence[Recording], soundfont: Path, repeats: int, skipped: int, frames: int
 ) -> Iterator[Samples]:
-    """FluidSynth knows nothing of loops, so it plays several passes and a late one is kept."""
-    before = min(math.ceil(_FLUIDSYNTH_TAIL_FRAMES / frames), _MAX_PASSES) if is_loop else 0
-    stems = [fluidsynth_blocks(part, soundfont, passes=before + 1 + is_loop) for part in parts]
-    tail = 0 if is_loop else _FLUIDSYNTH_TAIL_FRAMES
-    return _trimmed(limit(_stacked(stems)), before * frames, frames + tail)
+    stems = [fluidsynth_blocks(part, soundfont, passes=repeats + 1) for part in parts]
+    return _trimmed(limit(_stacked(stems)), skipped, frames)
+
+
+def _from_frame(played: list[SoundingNote], start: int) -> list[SoundingNote]:
+    return [replace(v, start_frame=v.start_frame - start) for v in played if v.start_frame >= start]
+
+
+def _joined(intro: Iterator[Samples], loop: Iterator[Samples], lead: int) -> Iterator[Samples]:
+    """Fade the intro's last frames into those that come before the loop, which are its own last.
+
+    The loop then starts the same after the intro as after itself, so neither join clicks.
+    """
+    last, first = next(intro), next(loop)
+    for block in intro:
+        last = np.concatenate([last, block], axis=-1)
+        yield last[..., :-lead]
+        last = last[..., -lead:]
+    while first.shape[-1] < lead:
+        first = np.concatenate([first, next(loop)], axis=-1)
+    share = np.linspace(0, 1, lead, dtype=np.float32)
+    first[..., :lead] = share * first[..., :lead] + (1 - share) * last[..., -lead:]
+    yield np.concatenate([last[..., :-lead], first], axis=-1)
+    yield from loop
 
 
 def _stacked(stems: Sequence[Iterator[Samples]]) -> Iterator[Samples]:

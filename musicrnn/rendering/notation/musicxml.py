@@ -14,7 +14,7 @@ from fractions import Fraction
 from xml.etree import ElementTree
 
 from music21 import bar as barlines
-from music21 import clef, harmony, instrument, layout, metadata, stream, tempo
+from music21 import clef, expressions, harmony, instrument, layout, metadata, stream, tempo
 from music21.key import KeySignature
 from music21.meter.base import TimeSignature
 from music21.musicxml.m21ToXml import ScoreExporter
@@ -141,6 +141,8 @@ def _staff(piece: Piece, staff: Staff, bars: list[Bar], names: Names, staves: in
             measure.insert(0, _key_signature(bar.key))
         if not index or bar.meter != bars[index - 1].meter:
             measure.insert(0, TimeSignature(str(bar.meter)))
+        if piece.loop and 0 < bar.onset_steps == piece.loop_start_steps:
+            measure.leftBarline = barlines.Repeat("start")
         fill_measure(measure, staff, bar, names)
         measures.append(measure)
     measures[-1].rightBarline = barlines.Repeat("end") if piece.loop else barlines.Barline("final")
@@ -186,7 +188,7 @@ def _marked_tempos(piece: Piece) -> list[tuple[int, float]]:
 
 
 def _add_marks(piece: Piece, measures: Sequence[stream.Measure], bars: list[Bar]) -> None:
-    """Put the tempos and the chord symbols over a staff."""
+    """Put the tempos, the names of sections and the chord symbols over a staff."""
 
     def place(step: int) -> tuple[stream.Measure, Bar, Fraction]:
         index = max(bisect_right(bars, step, key=lambda bar: bar.onset_steps) - 1, 0)
@@ -196,6 +198,9 @@ def _add_marks(piece: Piece, measures: Sequence[stream.Measure], bars: list[Bar]
     for step, bpm in _marked_tempos(piece):
         measure, bar, offset = place(step)
         measure.insert(offset, _tempo_mark(bpm, bar.meter))
+    for step, name in piece.sections:
+        measure, _, offset = place(step)
+        measure.insert(offset, expressions.RehearsalMark(printable(name)[:_MAX_NAME]))
     for step, chord in without_repeats(piece.chords):
         measure, bar, offset = place(step)
         if step < bar.onset_steps + bar.end:

@@ -25,7 +25,8 @@ export class Roll {
     this.high = Math.max(...pitches) + 2;
     this.low = Math.min(Math.min(...pitches) - 2, this.high - 16);
     this.row = Math.max(3, Math.min(8, Math.floor(220 / (this.high - this.low + 1))));
-    this.top = data.chords.length ? 38 : 22;
+    this.band = data.sections.length ? 24 : 0; // the height of the sections, at the top
+    this.top = this.band + (data.chords.length ? 38 : 22);
     this.height = this.y(this.low - 1);
 
     box.classList.add("roll");
@@ -36,6 +37,7 @@ export class Roll {
     this.svg.style.minWidth = `${Math.max(data.end * PIXELS_A_STEP, data.bars.length * 44)}px`;
     this.#drawKeys();
     this.#drawBars();
+    this.#drawSections();
     this.#drawNotes();
     this.playhead = draw(this.svg, "rect", { class: "playhead", width: 2, height: this.height });
     this.lights = new Lights(this.svg);
@@ -54,6 +56,13 @@ export class Roll {
   stepAt(event) {
     const { left, width } = this.svg.getBoundingClientRect();
     return Math.max(0, Math.min(1, (event.clientX - left) / width)) * this.data.end;
+  }
+
+  /** The start and end of the section whose band is under a pointer event, if any. */
+  sectionAt(event) {
+    const step = this.stepAt(event);
+    const isOnBand = event.clientY - this.svg.getBoundingClientRect().top < this.band;
+    return isOnBand ? this.data.sections.find(([start, end]) => start <= step && step < end) : undefined;
   }
 
   /** Moves the playhead to a step and keeps it in view, or hides it for null. */
@@ -82,13 +91,21 @@ export class Roll {
     this.data.bars.forEach((step, index) => {
       const [x, number] = [this.x(step), index + this.data.firstBar];
       draw(this.svg, "rect", { class: "line", x, width: 1, height: this.height });
-      if (number) draw(this.svg, "text", { x, dx: 5, y: 15 }, number);
+      if (number) draw(this.svg, "text", { x, dx: 5, y: this.band + 15 }, number);
     });
     let free = 0; // the step from which the next symbol has room
     for (const [step, symbol] of this.data.chords) {
       if (step < free) continue;
-      draw(this.svg, "text", { class: "symbol", x: this.x(step), dx: 5, y: 31 }, symbol);
+      draw(this.svg, "text", { class: "symbol", x: this.x(step), dx: 5, y: this.band + 31 }, symbol);
       free = step + (7.5 * symbol.length + 2) / PIXELS_A_STEP;
+    }
+  }
+
+  #drawSections() {
+    for (const [start, end, name] of this.data.sections) {
+      const band = draw(this.svg, "svg", { x: this.x(start), width: this.x(end - start), height: this.band });
+      draw(band, "rect", { class: "section", width: "100%", height: this.band - 2 });
+      draw(band, "text", { class: "symbol", x: 5, y: 16 }, name);
     }
   }
 

@@ -1,4 +1,4 @@
-// Select bars on the roll: drag, tap the first and the last, use the arrow keys, or type them.
+// Select bars on the roll: drag, tap the first and the last, click a section, use the arrow keys, or type them.
 import { $, shape } from "./dom.js";
 
 const TOUCH = matchMedia("(pointer: coarse)");
@@ -55,7 +55,7 @@ export class BarSelection {
     const under = (event) => this.barAt(this.roll.stepAt(event));
     // A finger that drags scrolls the roll, and then its pointer is cancelled and never comes up.
     svg.onpointerdown = (event) => {
-      if (event.pointerType === "touch" || event.button) return;
+      if (event.pointerType === "touch" || event.button || this.roll.sectionAt(event)) return;
       svg.setPointerCapture(event.pointerId);
       this.select(event.shiftKey ? (this.anchor ?? under(event)) : under(event), under(event));
     };
@@ -65,7 +65,11 @@ export class BarSelection {
       this.reveal();
     };
     svg.onpointerup = (event) => {
-      if (event.pointerType === "touch") {
+      const isClick = !svg.hasPointerCapture(event.pointerId) || event.pointerType === "touch";
+      const [start, end] = (isClick && this.roll.sectionAt(event)) || [];
+      if (end) {
+        this.select(this.barAt(start), this.barAt(end - 1));
+      } else if (event.pointerType === "touch") {
         const isSecondTap = this.anchor !== null && this.anchor === this.head;
         this.select(isSecondTap ? this.anchor : under(event), under(event));
       }

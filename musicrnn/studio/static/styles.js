@@ -1,7 +1,7 @@
 // The bundled styles and the user's models, wherever the page offers them.
 import { $, api, capital, make } from "./dom.js";
 
-const AUTO = { id: "", name: "Auto", about: "as your words suggest, or else Folk" };
+const AUTO = { id: "", name: "Auto", about: "as your words suggest; Band for a mood or genre, or else Folk" };
 const form = $("compose-form");
 const ownStyle = make("option", { value: "" });
 let styles = [];

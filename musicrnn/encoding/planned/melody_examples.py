@@ -1,0 +1,89 @@
+"""A melody in the planned encoding. It is learned twice: with its plan, and with that withheld.
+
+Composing needs the first. Only the second is scored, since a plan is read from the whole piece.
+There a token opens each bar, to say that it is new or which earlier bar it repeats.
+"""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from musicrnn.analysis.style.bars import Bar, struck
+from musicrnn.analysis.style.plan import PartPlan, Plan, Role
+from musicrnn.analysis.style.plan_reading import PlannedPiece, read_plan
+from musicrnn.encoding.features import FIRST_HEARD, TARGET, Encoded, Encoding, Example
+from musicrnn.encoding.planned.examples import chord_rows, encoded, note_bar
+from musicrnn.encoding.planned.melody_form import NEW_BAR
+from musicrnn.encoding.planned.melody_inputs import COLUMNS
+from musicrnn.encoding.planned.melody_tracker import MelodyTracker
+from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.encoding.planned.scene import Others, Scene
+from musicrnn.encoding.planned.vocabulary import GROUPS, KINDS, POSITION
+from musicrnn.nn.parameters import Array
+from musicrnn.piece import Piece
+
+VELOCITY = 80  # of every note: a melody's loudness is not learned
+_NO_PLAN = Plan((PartPlan(Role.MELODY, 0, 66, 66, 66, 0, 10, 1, 0, VELOCITY, 0, 0),), (), (), ())
+_FOLLOWED_SHARE = 0.3  # of the bars before a new one, which are told its first note as in a rework
+
+
+def planned_melody_encoding(name: str) -> Encoding:
+    return Encoding(name, "melody", 1, KINDS, GROUPS, COLUMNS.features, _encode, COLUMNS.allowed)
+
+
+def _encode(piece: Piece) -> Encoded:
+    from musicrnn.harmony.harmoniser import find_chords  # which composing does not wait for
+
+    notes = tuple(replace(note, velocity=VELOCITY) for note in piece.notes)
+    piece = replace(piece, notes=notes, chords=piece.chords or find_chords(piece))
+    planned = read_plan(piece, {0: Role.MELODY})
+    scene = Scene(piece, planned.bars, planned.plan, has_pickup=piece.has_pickup)
+    bars = scene.moved(0, planned.parts[0])
+    unscored = np.concatenate([*chord_rows(COLUMNS, scene, planned), _with_plan(scene, bars)])
+    scored = _without_plan(planned, bars)
+    copied = len(notes) - int(np.count_nonzero(scored[:, TARGET] < POSITION))
+    rows = np.concatenate([unscored, scored])
+    return encoded(Example(rows, rows[:, :0], copied, unscored=len(unscored)), planned)
+
+
+def _with_plan(scene: Scene, bars: list[Bar]) -> Array:
+    tracker, maker, tokens = MelodyTracker(scene, 0), _maker(scene), list[int]()
+    rng = np.random.default_rng(zlib.crc32(repr(scene.plan).encode()))
+    for number, (bar, later) in enumerate(zip(bars, [*bars[1:], ()], strict=True)):
+        if not bar or scene.is_copy(0, number):
+            tracker.skip(bar)
+            continue
+        is_known = later and (scene.is_copy(0, number + 1) or rng.random() < _FOLLOWED_SHARE)
+        tracker.begin(later[0].pitches[0] if is_known else None)
+        tokens += note_bar(tracker, maker, bar)
+    rows = maker.take()
+    rows[:, TARGET] = tokens
+    return rows
+
+
+def _without_plan(planned: PlannedPiece, bars: list[Bar]) -> Array:
+    """The scene is built from nothing but the key and the bars, so no more than that can leak."""
+    piece = planned.piece
+    scene = Scene(Piece((), piece.key), planned.bars, _NO_PLAN, has_pickup=piece.has_pickup)
+    tracker, maker, heard, marked = MelodyTracker(scene, 0), _maker(scene), set[object](), []
+    for bar in bars:
+        tracker.begin()
+        tracker.ask()
+        maker.note(tracker)
+        tokens = [tracker.answer(bar)]
+        if tokens == [NEW_BAR] and bar:
+            tokens += note_bar(tracker, maker, bar)
+        else:
+            tracker.skip(bar)
+        marked += [(token, struck(bar) not in heard) for token in tokens]
+        heard.add(struck(bar))
+    rows = maker.take()
+    rows[:, [TARGET, FIRST_HEARD]] = marked
+    return rows
+
+
+def _maker(scene: Scene) -> PartRows:
+    return PartRows(COLUMNS, Others(scene, ()), COLUMNS.step_table(scene))
