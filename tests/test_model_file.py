@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from harmonies import TWINKLE, melody
 
-from musicrnn import MusicError, compose, evaluate, load_model, train
+from musicrnn import Key, MusicError, compose, evaluate, load_model, train
+from musicrnn.harmony.harmoniser import find_chords, load_harmoniser
 from musicrnn.model import STYLES, model_path
+from musicrnn.studio.app import create_app
 
 FORMAT_1, FORMAT_2 = (Path(__file__).parent / "fixtures" / f"format-{n}" for n in (1, 2))
 MUSIC = {FORMAT_1: FORMAT_1 / "tunes", FORMAT_2: FORMAT_2 / "songs"}
@@ -19,7 +22,8 @@ def expected(folder, name):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name"), [(FORMAT_1, "melody"), (FORMAT_1, "full"), (FORMAT_2, "planned")]
+    ("folder", "name"),
+    [(FORMAT_1, "melody"), (FORMAT_1, "full"), (FORMAT_2, "planned"), (FORMAT_2, "melody")],
 )
 def test_a_released_model_opens_and_predicts_as_it_did(folder, name, tmp_path):
     load_model(folder / f"{name}.safetensors").save(tmp_path / "again")
@@ -30,11 +34,45 @@ def test_a_released_model_opens_and_predicts_as_it_did(folder, name, tmp_path):
         assert compose(model, bars=2, seed=0).bars == 2
 
 
-@pytest.mark.parametrize(("folder", "name"), [(FORMAT_1, "melody"), (FORMAT_2, "planned")])
-def test_a_released_checkpoint_resumes(folder, name, tmp_path):
+@pytest.mark.parametrize(
+    ("folder", "name", "score"),
+    [
+        (FORMAT_1, "melody", "resumed"),
+        (FORMAT_2, "planned", "resumed"),
+        (FORMAT_2, "melody", "melody resumed"),
+    ],
+)
+def test_a_released_checkpoint_resumes(folder, name, score, tmp_path):
     shutil.copy(folder / f"{name}.checkpoint.safetensors", tmp_path)
     model = train(MUSIC[folder], output=tmp_path / f"{name}.safetensors", resume=True)
-    assert model.info["bits_per_note"] == pytest.approx(expected(folder, "resumed"), 1e-2)
+    assert model.info["bits_per_note"] == pytest.approx(expected(folder, score), 1e-2)
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
+def test_a_released_harmoniser_finds_the_chords_that_it_did(folder):
+    harmoniser = load_harmoniser(folder / "harmoniser.safetensors")
+    chords = find_chords(melody(TWINKLE), harmoniser=harmoniser)
+    assert " ".join(chord.symbol(Key()) for _, chord in chords) == expected(folder, "harmoniser")
+
+
+def test_a_released_studio_folder_opens_whole_and_can_be_edited(tmp_path):
+    shutil.copytree(FORMAT_1 / "studio", tmp_path / "studio")
+    client = create_app(tmp_path).test_client()
+    [take] = client.get("/api/takes").json["takes"]
+    assert (take["starred"], take["version"], len(take["versions"])) == (True, 2, 2)
+    assert client.patch("/api/takes/2", json={"discarded": False}).status_code == 200
+    assert client.post("/api/takes/1/rework", json={"bars": "3"}).status_code == 200
+    assert [len(own["versions"]) for own in client.get("/api/takes").json["takes"]] in (
+        [3, 1],
+        [1, 3],
+    )
+
+
+def test_a_saved_copy_of_a_bundled_style_holds_the_fingerprints_that_it_shares(tmp_path):
+    (style := load_model("pop")).save(tmp_path / "copy")
+    shared = load_model("base").corpus.fingerprints.filters[0]
+    assert style.corpus.fingerprints.filters[0] == shared
+    assert safetensors.numpy.load_file(tmp_path / "copy")["fingerprints.0"].tobytes() == shared
 
 
 def test_a_network_takes_only_the_inputs_that_its_file_lists(tmp_path):
