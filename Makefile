@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint styles planned-styles
+.PHONY: demo test lint styles planned-styles stale-venv
 
 demo: .venv/.installed
 	$(BIN)/musicrnn compose --accompany -o outputs/demo.html --force
@@ -16,8 +16,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/pyvenv.cfg:
-	$(PYTHON) -m venv .venv
+# A .venv whose Python is too old, or gone, is made again.
+NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
+.venv/pyvenv.cfg: $(shell $(BIN)/python $(NEW_ENOUGH) 2>/dev/null || echo stale-venv)
+	@$(PYTHON) $(NEW_ENOUGH) || { echo "Python 3.11 or later is needed: make PYTHON=python3.12"; exit 2; }
+	$(PYTHON) -m venv --clear .venv
 
 .venv/.installed: setup.cfg .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
