@@ -12,7 +12,7 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,7 @@ from musicrnn.piece import Key, Meter, Note, Recording
 
 METERS = (*COMMON_METERS, Meter(2, 4), Meter(3, 8))
 _DOUBLED = {Meter(2, 4): Meter(4, 4), Meter(3, 8): Meter(3, 4)}
+_EVERY_MAJOR = 25
 KEYS = [Key(tonic, mode) for tonic in range(12) for mode in key.FITTED_MODES]
 
 
@@ -117,8 +118,17 @@ def fit(
     return np.asarray(table)
 
 
+def in_mixolydian(examples: Sequence[Example]) -> Iterator[Example]:
+    """The books have few tunes in that mode, so lower the seventh of some major ones."""
+    majors = [own for own in examples if [k.mode for k in own.keys] == ["major"]]
+    for own in [own for own in majors if not any(n.part for n in own.notes)][::_EVERY_MAJOR]:
+        tonic = own.keys[0].tonic
+        notes = [replace(n, pitch=n.pitch - ((n.pitch - tonic) % 12 == 11)) for n in own.notes]
+        yield replace(own, notes=notes, keys=[Key(tonic, "mixolydian")])
+
+
 def fit_key(examples: Sequence[Example]) -> Floats:
-    examples = [example for example in examples if example.keys]
+    examples = [example for example in (*examples, *in_mixolydian(examples)) if example.keys]
     votes = np.array([key.profiles(example.notes) for example in examples], np.float32)
     by_tonic = votes[:, :, key.DEGREES].transpose(0, 2, 1, 3).reshape(len(votes) * 12, -1)
     is_right = np.array([[k in example.keys for k in KEYS] for example in examples], np.float32)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from musicrnn.composing.constraints import Rule
@@ -11,7 +12,7 @@ from musicrnn.composing.controls import Controls
 from musicrnn.composing.task import Task
 from musicrnn.errors import OptionError
 from musicrnn.parsing.teaching import NOTE_VALUES
-from musicrnn.piece import Meter, Piece
+from musicrnn.piece import STEPS_PER_QUARTER, Meter, Piece
 
 _SIXTEENTH = NOTE_VALUES["sixteenth"]
 _STEP = 1.5  # semitones a note, along a scale, at the least
@@ -22,24 +23,44 @@ def note_values(controls: Controls) -> tuple[int, ...]:
     return controls.note_values or (() if controls.ties else tuple(sorted(NOTE_VALUES.values())))
 
 
-def fitting(values: Sequence[int], position: int, room: int, beat: int) -> list[int]:
+@cache
+def _groups(meter: Meter) -> tuple[int, list[int]]:
+    """Return the beat by which notes are written, and where each group of beats starts."""
+    beat, bar = meter.beat_steps, meter.bar_steps
+    if beat > STEPS_PER_QUARTER and not meter.is_compound:
+        return STEPS_PER_QUARTER, [*range(0, bar + 1, beat)]
+    if (beats := bar // beat) <= 3:
+        return beat, [0, bar]
+    return beat, [*range(0, bar - 2 * beat, 2 * beat), bar] if beats % 2 else [0, bar // 2, bar]
+
+
+def fitting(values: Sequence[int], position: int, room: int, meter: Meter) -> list[int]:
     """Return the values that can be written as one note at a place in the bar."""
     if position % math.gcd(*values):
         return []
-    into, unit = position % beat, beat // 3 if beat % 9 == 0 else beat // 2
-    if not into:  # in compound time a note that lasts past the beat must fill its beats
-        return [v for v in values if v <= room and (v <= beat or beat % 9 or v % beat == 0)]
-    most = min(room, beat - into, _SIXTEENTH if into % unit else beat)
-    return [value for value in values if value <= most]
+    beat, edges = _groups(meter)
+    if into := position % beat:
+        unit = beat // (3 if meter.is_compound else 2)
+        most = min(room, beat - into, _SIXTEENTH if into % unit else beat)
+        return [value for value in values if value <= most]
+
+    def is_one_note(end: int) -> bool:
+        if any(position < edge < end for edge in edges):
+            is_common_time = meter.bar_steps == 4 * beat == 4 * STEPS_PER_QUARTER
+            is_whole = position in edges and end in edges
+            return is_whole or (is_common_time and end % beat == 0)
+        return end - position <= beat or end % beat == 0 or not meter.is_compound
+
+    return [value for value in values if value <= room and is_one_note(position + value)]
 
 
 def allows_pickup(controls: Controls, meter: Meter) -> bool:
     """Refuse note values that the meter has no room for, and say whether a pickup has."""
-    values, bar, beat = note_values(controls), meter.bar_steps, meter.beat_steps
-    if values and not fitting(values, 0, bar, beat):
+    values, bar = note_values(controls), meter.bar_steps
+    if values and not fitting(values, 0, bar, meter):
         raise OptionError(f"--note-values and --meter clash: none of them fits a bar of {meter}.")
     has_room = not values or any(
-        fitting(values, p, bar - p, beat) for p in range((bar + 1) // 2, bar)
+        fitting(values, p, bar - p, meter) for p in range((bar + 1) // 2, bar)
     )
     if controls.pickup and not has_room:
         raise OptionError("--note-values and --pickup clash: none of them is short enough.")

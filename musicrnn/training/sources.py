@@ -39,7 +39,7 @@ def choose_sources(
     sources, places = [], [_folder_of(tune, folders) for tune in tunes]
     for number in range(len(folders)):
         cut = sequences(
-            own, [t.example for t, at in zip(tunes, places, strict=True) if at == number]
+            own, [t.example.scored for t, at in zip(tunes, places, strict=True) if at == number]
         )
         sample = [
             s.rows[:_SAMPLED_TOKENS].copy() for s in cut[:: 1 + len(cut) // _SAMPLED_SEQUENCES]

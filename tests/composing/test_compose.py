@@ -76,9 +76,9 @@ def test_a_mode_that_was_never_learned_has_its_own_note(folk):
 
 
 def test_a_new_meter_warns_and_keeps_its_bar_lines(folk):
-    with pytest.warns(MusicWarning, match="7/16"):
-        piece = compose(folk, meter="7/16", bars=8, pickup=False, seed=0)
-    assert all(n.onset_steps // 42 == (n.end_steps - 1) // 42 for n in piece.notes)
+    with pytest.warns(MusicWarning, match="13/16"):
+        piece = compose(folk, meter="13/16", bars=8, pickup=False, seed=0)
+    assert all(n.onset_steps // 78 == (n.end_steps - 1) // 78 for n in piece.notes)
 
 
 def test_a_primer_file_sets_key_meter_and_tempo_and_is_not_changed(folk, tmp_path):

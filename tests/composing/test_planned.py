@@ -81,7 +81,7 @@ def test_like_keeps_the_instruments_and_repeats_and_none_of_the_music():
 
 
 def test_a_format_1_model_says_what_to_use_for_like():
-    with pytest.raises(OptionError, match="--like: hymn .* -m band"):
+    with pytest.raises(OptionError, match="--like: hymn .* folk or band"):
         compose("hymn", like=song(0))
 
 

@@ -13,9 +13,9 @@ from musicrnn.rendering.notation.musicxml import musicxml
 
 STYLES = {name: musicrnn.load_model(name) for name in ("folk", "song", "pop")}
 SHAPES = st.fixed_dictionaries(
-    {"bars": st.sampled_from([4, 8]), "seed": st.integers(0, 999)},
+    {"bars": st.sampled_from([8, 16]), "seed": st.integers(0, 999)},
     optional={
-        "form": st.sampled_from(["AABA", "AB"]),
+        "form": st.sampled_from(["AABA", "ABBA", "AB"]),
         "loop": st.just(True),
         "chords": st.just("C | F G7"),
         "density": st.sampled_from([0.5, 2]),

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tunes import ensembles, only, song
+from tunes import ensembles, melodies, only, song, tune
 
 from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS, Bars, struck
 from musicrnn.analysis.style.plan import Change, Plan, Relation, Role
@@ -15,7 +15,7 @@ from musicrnn.encoding.features import FIRST_HEARD, TARGET
 from musicrnn.encoding.planned import examples, plan_cost
 from musicrnn.encoding.planned.scene import Scene
 from musicrnn.encoding.planned.tracker import PartTracker
-from musicrnn.encoding.planned.vocabulary import LENGTHS, bar_tokens
+from musicrnn.encoding.planned.vocabulary import END, LENGTHS, bar_tokens
 from musicrnn.piece import Key, Meter, Note, Piece
 
 PLANNED = encoding_named("planned")
@@ -132,3 +132,28 @@ def test_the_code_that_a_plan_is_charged_by_adds_up_to_one(entries):
     before = plan_cost._nats(entries, 5)
     total = sum(math.exp(before - plan_cost._nats([*entries, (0, value)], 5)) for value in range(5))
     assert total == pytest.approx(1)
+
+
+@given(melodies())
+def test_a_melody_is_scored_on_tokens_that_the_grammar_allows_with_every_note_counted(piece):
+    encoding = encoding_named("planned melody")
+    example = encoding.encode(piece).example
+    rows = example.rows
+    assert encoding.allowed(rows)[np.arange(len(rows)), rows[:, TARGET]].all()
+    assert example.scored.notes == len(piece.notes)
+    assert all(rows[:, encoding.columns[f.name]].max() < f.size for f in encoding.features)
+
+
+@given(st.integers(0, 99), st.integers(0, 99))
+def test_the_scored_inputs_of_a_melody_know_nothing_of_its_later_bars(one, other):
+    opening = [note for note in tune(one).notes if note.onset_steps < 4 * 96]
+    later = [note for note in tune(other + 100).notes if note.onset_steps >= 4 * 96]
+    first, second = (
+        encoding_named("planned melody").encode(piece).example.scored.rows
+        for piece in (tune(one), replace(tune(one), notes=(*opening, *later)))
+    )
+    shared = np.flatnonzero(first[:, TARGET] == END)[0] + 1
+    while first[shared, TARGET] == second[shared, TARGET]:
+        shared += 1
+    inputs = slice(FIRST_HEARD + 1, None)
+    assert np.array_equal(first[: shared + 1, inputs], second[: shared + 1, inputs])

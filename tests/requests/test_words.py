@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from musicrnn.composing.options import read_controls
-from musicrnn.encoding.encodings import MELODY, encoding_named
+from musicrnn.encoding.encodings import PLANNED, PLANNED_MELODY, encoding_named
 from musicrnn.errors import OptionError
 from musicrnn.harmony.accompaniment import PATTERNS
+from musicrnn.model import STYLES
 from musicrnn.nn.tagger import TaggerSettings, TaggerSize
 from musicrnn.requests import lexicon, templates
 from musicrnn.requests.labeller import Labeller, Recipe, train
@@ -70,7 +71,7 @@ def test_a_beat_other_than_the_quarter_is_converted():
         "without any guitar chords",
         "I don't want any kind of accompaniment",
         "accompaniment is not needed",
-        "no drums or chords",
+        "no reverb or chords",
         "it doesn't have to loop",
         "loop: no",
         "not in D minor",
@@ -118,7 +119,7 @@ def test_a_patterns_own_name_picks_it(pattern):
 def test_opening_notes_are_a_primer_and_no_range(words, options):
     understood = understand(f"8 bars {words}")
     assert (understood.options, understood.unused) == ({"bars": 8} | options, ())
-    read_controls(understood.options, encoding_named(MELODY))
+    read_controls(understood.options, encoding_named(PLANNED_MELODY))
 
 
 @pytest.mark.parametrize(
@@ -138,8 +139,8 @@ def test_other_runs_of_notes_set_nothing_and_are_named(words, notes):
 
 
 def test_unused_words_are_named_as_typed():
-    understood = understand("Please write a jig like Mozart, with heavy drumms, for theremin")
-    assert understood.unused == ("Mozart", "heavy drumms", "theremin")
+    understood = understand("Please write a jig like Mozart, with heavy reverbb, for theremin")
+    assert understood.unused == ("Mozart", "heavy reverbb", "theremin")
     assert understand("Could you write me a slow waltz in D minor, please?").unused == ()
 
 
@@ -196,8 +197,8 @@ def test_every_phrase_of_the_lexicon_gives_options_that_compose_reads():
     for meaning in meanings.values():
         options, had_effect = combine([meaning])
         assert had_effect == [bool(meaning.stated or meaning.defaults)]
-        assert options.pop("model", "folk") in ("folk", "hymn", "song", "piano")
-        read_controls(options, encoding_named(MELODY))
+        texture, _ = STYLES[options.pop("model", "folk")]
+        read_controls(options, encoding_named(PLANNED_MELODY if texture == "melody" else PLANNED))
 
 
 PIECES = ["no", "not", "in", "a", "A'", "minor", "at", "0", "1e9", "9" * 30, "3/0", "bars", "half"]
@@ -245,3 +246,20 @@ def test_a_tagger_trains_on_one_thread_so_that_a_busy_core_does_not_hold_it_up()
     with threadpool_limits(2):
         train([([("jig",)], ["dance"])], recipe, np.random.default_rng(0), count_threads)
     assert threads == [1] * len(threadpool_info())
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (
+            "An intense boss battle theme with drums and bass, looping",
+            {"model": "band", "mood": "boss", "drums": True, "loop": True},
+        ),
+        ("a sad piano theme", {"model": "piano", "key": "minor"}),
+        ("rock, verse and chorus, no drums", {"genre": "rock", "form": "song", "drums": False}),
+        ("a jig for the tavern", {"model": "folk", "meter": "6/8"}),
+        ("an irish reel with drums", {"model": "folk", "accompany": "band"}),
+    ],
+)
+def test_scenes_genres_and_drums_reach_the_right_style(text, wanted):
+    assert wanted.items() <= understand(text).options.items()

@@ -70,3 +70,16 @@ def test_lanes_work_by_keyboard_at_phone_width(visit, expect, duet):
     expect(version).to_have_text("4. Removed Bass")
     expect(audio).to_have_attribute("src", "/api/takes/1/4.mp3")
     expect(page.get_by_label("Select Tune")).to_be_focused()
+
+
+def test_a_mood_makes_a_band_song_whose_sections_select_their_bars(visit, expect):
+    page, _ = visit()
+    page.get_by_label("Mood").select_option("town")
+    page.locator("textarea[name=request]").fill("one tune")
+    page.get_by_text("Length and form").click()
+    page.locator("input[name=form]").fill("intro:2 verse:4 chorus:2")
+    press(page, "Compose")
+    expect(page.locator("#roll .section")).to_have_count(3)
+    expect(page.locator("#command")).to_contain_text("-m band")
+    page.locator("#roll .section").nth(1).click()
+    expect(page.locator(".under-roll")).to_contain_text("Selected bars 3–6")

@@ -134,7 +134,7 @@ def test_the_full_texture_learns_and_composes_every_part(tmp_path):
     model = train(write_tunes(tmp_path, range(3), voices=3), texture="full", **TINY)
     assert {note.part for note in compose(model, bars=2, seed=0).notes} == {0, 1, 2}
     with pytest.raises(OptionError, match="--texture full"):
-        train(tmp_path, base=model, texture="melody")
+        train(tmp_path, base="hymn", texture="melody")
 
 
 def test_evaluate_counts_duplicates_and_its_kinds_add_up(tmp_path):

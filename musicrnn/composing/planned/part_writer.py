@@ -8,7 +8,7 @@ import numpy as np
 
 from musicrnn.analysis.style.bars import Bar, struck
 from musicrnn.analysis.style.plan import Relation, Role, first_hearings
-from musicrnn.composing.constraints import Departure, FreePitches, Originality, Rule
+from musicrnn.composing.constraints import Circling, Departure, FreePitches, Originality, Rule
 from musicrnn.composing.planned.bar_writer import BarWriter
 from musicrnn.composing.planned.limits import Limits
 from musicrnn.composing.planned.planning import Planner
@@ -73,6 +73,8 @@ class PartWriter:
         if not self.is_drum:
             guarantees += [self.originality] + [self.leaps] * bool(task.controls.max_leap)
             rules += [Departure(task, self.part)] * departs + [FreePitches(task)] * (not self.part)
+        if self.limits.is_alone:
+            rules.append(Circling(self.predictor.model.corpus.profiles))
         self.predictor.restart(task.states.get(self.part))
         self.rows.clear()
         writer = BarWriter(self.limits, self.rows, self.predictor, guarantees, rules)

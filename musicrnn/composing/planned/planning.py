@@ -183,6 +183,7 @@ class Planner:
         if task.has_pickup and 0 in chosen:
             bars[0] = entries.plain(plan, 1 + (plan.density > 5)) if is_lead else BarPlan()
         starts = {own.start for own in task.sections if own.kind != INTRO or self.is_alone}
+        lasts = {bar - self.repeats.get(bar, 0) for bar in (self.count - 2, self.count - 1)}
         for bar, onsets in self.stated.items() if is_lead else ():
             bars[bar] = entries.plain(plan, onsets) if onsets else BarPlan()
         for bar in chosen if is_lead else ():
@@ -192,7 +193,7 @@ class Planner:
             is_lost = bar - bars[bar].lag in self.stated and not self.stated[bar - bars[bar].lag]
             if bars[bar].lag and (is_lost or self.bars.lines[bar - bars[bar].lag] < contrasts_from):
                 bars[bar] = bars[bar]._replace(relation=Relation.NEW, lag=0)
-            is_last = task.is_new_piece and self.count - 1 in (bar, bar + 1)
+            is_last = task.is_new_piece and bar in lasts
             if not (bars[bar].onsets or bar in self.stated) and (
                 is_last or line in starts or 0 < line == contrasts_from
             ):

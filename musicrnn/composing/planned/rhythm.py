@@ -28,6 +28,7 @@ class Openings:
         t, task, steps = tracker, limits.task, np.arange(tracker.steps)
         self.tracker, self.is_free = tracker, np.zeros(t.steps, bool)
         self.values, self.beat = note_values(task.controls), int(limits.scene.beat_steps[t.line])
+        self.meter = limits.scene.bars.meters[t.bar]
         spans = [s for s in task.spans[t.part] if t.line < s.end and s.start < t.line + t.steps]
         for span in (span for span in spans if span.keep in ("nothing", "pitches")):
             self.is_free[max(span.start - t.line, 0) : span.end - t.line] = bool(t.entry.onsets)
@@ -114,7 +115,7 @@ class Openings:
         return [value for value in values if t.position + value in onsets] or values[-1:]
 
     def _fitting(self, position: int, stop: int) -> list[int]:
-        return fitting(self.values, position, stop - position, self.beat) if self.values else []
+        return fitting(self.values, position, stop - position, self.meter) if self.values else []
 
     def _stop(self, position: int) -> int:
         """Return where a note must have ended."""
