@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from musicrnn.composing.planned.sections import song_plan
 from musicrnn.composing.planned.skeleton import (
     carries_tune,
     fewer_parts,
-    playing,
     window,
 )
 from musicrnn.composing.spans import Section
@@ -29,6 +29,7 @@ from musicrnn.piece import Key, Meter, Part, Piece
 
 _DRAWS, _USUAL_BARS = 40, 32
 _SONG_BARS = 48
+_LONG_BARS = 2 * PHRASE_BARS  # for a tune to pause, or a chord to hold
 _STYLES_OF_ANY_SOUND = BAND, "pop"  # a piano stays one, and a user's style keeps its instruments
 _AMPLE_PLANS = 250
 _DONOR_BARS = 16
@@ -61,15 +62,21 @@ def draw_suitable(
 
 
 def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, ...]:
-    """Say whether a plan lacks a tune, moving harmony, a steady accompaniment and a beat."""
-    bars, lines = len(plan.chord_lags), [part for part in plan.parts if carries_tune(part)]
-    moves = sum(change not in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes)
+    """Say whether a plan lacks a tune, a tune that lasts, moving harmony, a figure and a beat."""
+    bars, melody = len(plan.chord_lags), plan.parts[0]
+    idles = [bar.pitches < 2 for bar in melody.bars]
+    holds = [change in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes]
     return (
-        not lines or playing(lines).any(axis=0).mean() < 0.6,
-        moves < bars / 5,
+        not carries_tune(melody) or sum(idles) > bars / 2,
+        _longest_run(idles) > _LONG_BARS,
+        holds.count(False) < bars / 5 or _longest_run(holds) + 1 >= 2 * _LONG_BARS,
         len(plan.parts) > 1 and not any(map(_keeps_a_figure, plan.parts[1:])),
         has_drums and sum(map(has_beat, plan.parts[-1].bars)) < 0.5 * bars,
     )
+
+
+def _longest_run(flags: Sequence[bool]) -> int:
+    return max((len(list(run)) for flag, run in groupby(flags) if flag), default=0)
 
 
 def _keeps_a_figure(part: PartPlan) -> bool:
