@@ -2,7 +2,7 @@
 
 python benchmarks/ablation.py DATA/game -m band [--count 40] [--ablate]
 python benchmarks/ablation.py DATA/nottingham/melody/valid -m MODEL --count 200 --ablate
-python benchmarks/ablation.py DATA/hymns -m hymn --count 12
+python benchmarks/ablation.py DATA/hymns -m hymn --count 60
 
 "Told apart" is the accuracy of a logistic regression that sees the other columns (and, for
 melodies, how often each interval, length and degree comes) and says which pieces are real. It is

@@ -65,9 +65,10 @@ def main() -> None:
     seeds = range(args.seed, args.seed + args.count)
     songs = np.array(list(each(fullness, [(seed,) for seed in seeds], args.count)))
     intro, verse, chorus = songs.swapaxes(0, 1)
-    for name, (fuller, thinner) in {"chorus": (chorus, verse), "verse": (verse, intro)}.items():
+    pairs = {"chorus against verse": (chorus, verse), "verse against intro": (verse, intro)}
+    for name, (fuller, thinner) in pairs.items():
         notes, parts = (fuller > thinner).mean(axis=0)
-        print(f"the {name} has more notes a bar in {notes:.0%}, more parts in {parts:.0%}")
+        print(f"{name}: more notes a bar in {notes:.0%}, more parts in {parts:.0%}")
     paths = sorted(args.folder.glob("*.mid"))
     paths = paths[:: max(len(paths) // args.count, 1)]
     jobs = [(path, mood, seed) for path, seed in zip(paths, seeds, strict=False) for mood in MOODS]
