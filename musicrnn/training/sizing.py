@@ -22,7 +22,7 @@ DEFAULT_MINUTES = {INTERLEAVED_MELODY: 4.5, VOICES: 4.5, PLANNED_MELODY: 4.0, PL
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
 _DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
-_VOICES_TUNING_DROPOUT = 0.3
+_TUNING_DROPOUT = 0.3
 _VOICES_TUNING_TOKENS, _FEWEST_TUNING_EPOCHS = 4_000_000, 16  # a larger folder needs fewer passes
 _PLANNED_DROPOUT = 0.15
 _SMALL_TOKENS, _LARGE_TOKENS = 50_000, 2_000_000
@@ -126,12 +126,11 @@ def fit_settings(tokens: int, encoding: str, base: Model | None, choices: Choice
         return _for_plans(settings, tokens, passes, is_tuned=base is not None)
     if base:  # smaller steps, and little decay, keep what the base has learned
         rate = settings.learning_rate * min(max(tokens / 200_000, 0.06), 0.6)
-        dropout = min(settings.dropout, 0.1 + tokens / 500_000)
         if encoding == VOICES:  # its many tokens say little that is new, so it is memorised sooner
-            rate, dropout = min(rate, 0.2 * settings.learning_rate), _VOICES_TUNING_DROPOUT
+            rate = min(rate, 0.2 * settings.learning_rate)
         return replace(
             settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.15),
-            dropout=round(dropout, 2), recurrent_dropout=round(dropout, 2),
+            dropout=_TUNING_DROPOUT, recurrent_dropout=_TUNING_DROPOUT,
         )  # fmt: skip
     return settings
 
