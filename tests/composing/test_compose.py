@@ -62,6 +62,13 @@ def test_a_cold_sampler_does_not_stick_on_one_note(folk):
     assert max(len(list(run)) for _, run in groupby(n.pitch for n in piece.notes)) < 12
 
 
+@pytest.mark.parametrize("form", ["A B A' A''", "A A' B A", "A B A C"])
+def test_a_primers_held_note_ends_where_its_repeat_does(folk, form):
+    controls = {"meter": "7/8", "form": form, "primer": "D5:1 A4:5", "bars": 8}
+    for seed in range(3):
+        check(compose(folk, seed=seed, **controls), controls)
+
+
 def test_density_changes_the_number_of_notes(folk):
     sparse, plain, busy = (
         sum(len(compose(folk, bars=8, meter="4/4", density=d, seed=s).notes) for s in range(3))

@@ -97,5 +97,9 @@ def _with_repeats(task: Task, part: int, new: Sequence[Note]) -> list[Note]:
         earlier = (
             n for n in (*supplied, *notes) if span.start <= n.onset_steps + span.lag < span.end
         )
-        notes += [replace(n, onset_steps=n.onset_steps + span.lag) for n in earlier]
+        copies = [replace(n, onset_steps=n.onset_steps + span.lag) for n in earlier]
+        # A primer's note may be held past the repeated bars, where new ones now follow.
+        notes += [
+            replace(n, length_steps=min(n.end_steps, span.end) - n.onset_steps) for n in copies
+        ]
     return notes
