@@ -43,7 +43,8 @@ def measure(call: list[str], cache: str) -> str:
         log.seek(0)
         said = log.read()
     assert process.returncode == 0, said
-    return f"{said.splitlines()[0]} In all {time.monotonic() - began:.1f} s, {peak:.0f} MB"
+    read = next(line for line in said.splitlines() if line.startswith("Read in"))
+    return f"{read} In all {time.monotonic() - began:.1f} s, {peak:.0f} MB"
 
 
 def main() -> None:
