@@ -73,6 +73,13 @@ def test_an_intro_is_thinner_than_the_chorus_and_a_bridge_leaves_home():
         assert chord_at(piece, 8).root != piece.key.tonic
 
 
+@pytest.mark.parametrize("seed", [6, 7])
+def test_a_verse_and_a_chorus_each_leave_their_first_chord(seed):
+    piece = musicrnn.compose("band", form="song", seed=seed)
+    for first in 4, 12:
+        assert len({chord_at(piece, bar).root for bar in range(first, first + 8)}) > 1
+
+
 def test_a_section_has_its_own_chords_key_and_tempo():
     piece = musicrnn.compose(
         "band", form="verse:2 chorus:2 chorus:+2:150bpm outro:2", chords="chorus: F G",

@@ -56,12 +56,10 @@ def song_plan(plan: Plan, sections: Sequence[Section], *, opens_with_tune: bool)
         sources = [source for _, source in borrowing.values()]
         changes += (plan.changes[2 * source + half] for source in sources for half in (0, 1))
         changes[-2 * own.bars] = Change.TO_HEARD if lags else Change.TO_NEW
-        if (
-            own.bars >= PHRASE_BARS
-            and changes[1 - 2 * own.bars :].count(Change.HOLD) == 2 * own.bars - 1
-        ):
-            changes[-2 * (own.bars // 2)] = Change.TO_NEW
         lags += borrowed_lags(plan.chord_lags, borrowing).values()
+        drawn = {changes[half] for half in range(1 - 2 * own.bars, 0) if not lags[half // 2]}
+        if drawn <= {Change.HOLD, Change.SAME_ROOT} and own.bars >= PHRASE_BARS:  # all on one root
+            changes[-2 * (own.bars // 2)], lags[-own.bars :] = Change.TO_NEW, [0] * own.bars
         checks += (plan.chord_checks[source] for source in sources)
     shaped = (replace(part, bars=tuple(bars)) for part, bars in zip(plan.parts, parts, strict=True))
     return Plan(tuple(shaped), tuple(changes), tuple(lags), tuple(checks), plan.off_key)
