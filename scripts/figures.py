@@ -15,9 +15,8 @@ from musicrnn.encoding.encodings import encoding_named
 from musicrnn.encoding.features import TARGET, Example
 from musicrnn.encoding.interleaved.vocabulary import LENGTH
 from musicrnn.nn.layers import Dropout, embed
-from musicrnn.nn.network import Network, Size
+from musicrnn.nn.network import Size
 from musicrnn.nn.optimiser import clip
-from musicrnn.parsing.theory import pitch_name
 from musicrnn.training.batches import Lanes, sequences
 from musicrnn.training.corpus import Reading, read_corpus
 from musicrnn.training.data_parallel import ProcessGroup
@@ -31,20 +30,6 @@ MELODY, PLAIN = encoding_named("melody"), ("previous",)
 def save(name: str) -> None:
     plt.savefig(ROOT / "docs" / "images" / f"{name}.png", dpi=80, bbox_inches="tight")
     plt.close()
-
-
-def embeddings(network: Network) -> None:
-    pitches = np.arange(55, 85)
-    rows = network.parameters.weights["embedding"][pitches]  # the first input is the last token
-    rows = rows - rows.mean(axis=0)
-    points = rows @ np.linalg.svd(rows, full_matrices=False)[2][:2].T
-    plt.figure(figsize=(7, 5))
-    plt.scatter(*points.T, c=pitches, cmap="viridis")
-    for pitch, point in zip(pitches, points, strict=True):
-        plt.annotate(pitch_name(int(pitch)), point, xytext=(4, 3), textcoords="offset points")
-    plt.colorbar(label="MIDI pitch, with the tonic moved to C")
-    plt.gca().set(xlabel="first principal component", ylabel="second principal component")
-    save("embeddings")
 
 
 def gates(model: musicrnn.Model, piece: musicrnn.Piece) -> None:
@@ -113,7 +98,6 @@ def clipping(pieces: list[Example]) -> None:
 def main() -> None:
     folk = musicrnn.load_model("folk")
     tunes = read_corpus([ROOT / "midi_corpus"], Reading("melody")).tunes
-    embeddings(folk.network)
     gates(folk, musicrnn.read(tunes[1].row.path)[0])
     gradients([tune.example for tune in tunes])
     clipping([tune.example for tune in tunes])
