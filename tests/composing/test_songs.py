@@ -73,11 +73,17 @@ def test_an_intro_is_thinner_than_the_chorus_and_a_bridge_leaves_home():
         assert chord_at(piece, 8).root != piece.key.tonic
 
 
-@pytest.mark.parametrize("seed", [6, 7])
+@pytest.mark.parametrize("seed", [5, 6, 7])
 def test_a_verse_and_a_chorus_each_leave_their_first_chord(seed):
     piece = musicrnn.compose("band", form="song", seed=seed)
     for first in 4, 12:
         assert len({chord_at(piece, bar).root for bar in range(first, first + 8)}) > 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_chord_changes_where_a_section_returns(seed):
+    piece = musicrnn.compose("band", form="verse:4 chorus:4 verse outro:4", seed=seed)
+    assert piece.bar_lines[8] in dict(piece.chords)
 
 
 def test_a_section_has_its_own_chords_key_and_tempo():

@@ -98,6 +98,10 @@ class Planner:
                 checks[bar] = self.source.chord_checks[source] if self.task.skeleton else 0
         if self.has_pickup and not self.harmonised:  # it has the first bar's chord
             changes[2] = Change.HOLD
+        # A change lets the chords lead back to a section. A tune's strains close at home instead.
+        leading = (own for own in self.task.sections if own.heading.is_named or not self.is_alone)
+        for bar in self.repeats.keys() & (self.bars.at(own.start) for own in leading):
+            changes[2 * bar] = Change.TO_HEARD
         ending = [self.count - 1] if self.task.piece.loop else self.closing
         for bar in [*ending, *(bar - 1 for bar in self.closing if not self.is_alone)]:
             if bar >= self.harmonised:  # these lead home, whatever the bars that they repeat did
