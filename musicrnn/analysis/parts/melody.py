@@ -2,6 +2,9 @@
 
 Both go by how singable a line is: one note at a time, by small steps, high but not shrill.
 The points given for each quality were set by trial, not fitted.
+
+Within a part, the melody is the highest line, without what moves under its held notes. If that
+line keeps leaping to an accompaniment, a Viterbi search finds a smooth line in one register.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Where the steps lie among a file's ticks."""
+"""Where the steps lie among a file's ticks.
+
+Three readings are tried in turn: the file's own grid, a click that was played to loosely or at a
+constant offset, and a beat tracked from the notes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""From played onsets and lengths, in fractions of a step, to the rhythm that would be written."""
+"""From played onsets and lengths, in fractions of a step, to the rhythm that would be written.
+
+Each quarter note is cut into 1, 2, 3, 4, 6, 8 or 12, according to its onsets, how loosely the part
+is played and which cuts the part favours. Drums are cut into 8 at most, and a flam is one stroke.
+The part's usual gate or overlap is measured and undone before gaps become rests.
+"""
 
 from __future__ import annotations
 
