@@ -21,7 +21,7 @@ class Biases:
     clash: float = _bias(-1.6)  # a semitone from another part's note
     lone_kick: float = _bias(-1.5)  # where the bass starts no note
     buried: float = _bias(-3.0)  # a melody's note, if not above the others on the same instrument
-    damps: bool = _bias(True, False)  # ringing notes, at a semitone or at a chord that lacks them
+    damps: bool = _bias(True, False)  # held notes, at a semitone or at a chord that lacks them
     lacking_plan_odds: float = _bias(0.25, 1)  # of keeping a plan with no tune, or no beat...
     melody_lift: int = _bias(14)  # in velocity over the other parts; it is put above chords too
     # Voices that are written together. Their network is not told the density or what follows.

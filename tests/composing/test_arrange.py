@@ -56,6 +56,18 @@ def test_a_new_bass_follows_the_chords_and_repeats_with_them():
     assert all(in_bar(bass, bar) == in_bar(bass, bar + 4) for bar in range(12))
 
 
+def test_added_chords_let_go_of_a_note_that_the_melody_comes_to_rub_against():
+    bar = ((0, 72, 72), (72, 24, 77))  # C, and then F over the chord's E
+    notes = tuple(Note(96 * n + at, length, pitch) for n in range(8) for at, length, pitch in bar)
+    melody = perform(Piece(notes))
+    takes = (arrange(melody, add="chords", chords="C", seed=seed) for seed in range(6))
+    chords = [note for take in takes for note in take.tracks[-1].notes]
+    thirds = [n for n in chords if n.pitch % 12 == 4 and n.start_tick < 7 * BAR]
+    held = [n for n in thirds if n.start_tick % BAR < 1200]
+    assert held
+    assert all(n.end_tick - n.start_tick // BAR * BAR <= 1440 for n in held)
+
+
 def test_new_drums_have_a_beat_and_a_fill():
     drums = arrange(only(song(0), 1, 2), add=["drums"], seed=0).tracks[-1]
     pitches = {note.pitch for note in drums.notes}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import KICKS, Role
@@ -18,7 +19,7 @@ from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note
 
-_HEARD_AHEAD_STEPS, _HELD_EIGHTHS = 12, 4
+_EIGHTH_STEPS, _HELD_EIGHTHS = 12, 4
 _KIT = range(35, 82)  # General MIDI's drums
 _TOKENS = np.arange(TOKENS)
 _IS_KICK = np.isin(_TOKENS, KICKS)
@@ -38,7 +39,8 @@ class Limits:
         self.closing = [range(*scene.bars.lines[bar : bar + 2]) for bar in planner.closing]
         self.is_held = task.is_held_to_chords(part)
         self.others = Others(scene, scene.parts.keys() - {part})
-        self.clashing = clashing(self.others.ahead(_HEARD_AHEAD_STEPS))
+        self.clashing = clashing(self.others.ahead(_EIGHTH_STEPS))
+        self.is_added_chords = self.plan.role == Role.CHORDS and not task.is_new_piece
         self.has_bass = np.maximum.reduceat(self.others.bass_onsets, scene.bars.lines[:-1])
         programs = {part.program for part in scene.plan.parts if part.role != Role.DRUMS}
         self.shares_its_sound = (
@@ -69,9 +71,9 @@ class Limits:
         if self.plan.role == Role.DRUMS:
             is_alone = self.has_bass[self.scene.bar_of[step]] and not others.bass_onsets[step]
             return biases.lone_kick * _IS_KICK if is_alone else 0.0
-        if self.plan.role == Role.CHORDS and not self.task.is_new_piece:
+        if self.is_added_chords:
             # Each eighth note for which a held note would clash counts.
-            held = self.clashing[step : step + self.scene.to_chord[step] : _HEARD_AHEAD_STEPS]
+            held = self.clashing[step : step + self.scene.to_chord[step] : _EIGHTH_STEPS]
             eighths: Array = sum(map(_members, held[:_HELD_EIGHTHS].tolist()), np.zeros(1))
             return biases.clash * eighths
         # A chord that the network was given may have a semitone of its own, as a major seventh has.
@@ -137,6 +139,8 @@ class Limits:
         struck: dict[int, int] = {}  # the next onset of each pitch
         classes: dict[int, int] = {}  # and of each pitch class
         following = later = self.scene.bars.lines[-1]
+        gives_way = self.is_added_chords and self.task.controls.biases.damps
+        rubbing = self._rubbing() if gives_way else None
         for note in reversed(notes):
             step = note.onset_steps
             following, later = (later if step < later else following), step
@@ -152,9 +156,22 @@ class Limits:
                     ends.append(self._leaves_chords(note, is_damped=is_damped))
                     near = (classes.get((note.pitch + up) % 12, span.end) for up in (-1, 1))
                     ends += (onset for onset in near if is_damped and onset > step)
+                    if rubbing is not None and not is_last:
+                        held = step + _EIGHTH_STEPS
+                        rubs = rubbing[held : note.end_steps, (note.pitch + self.scene.shift) % 12]
+                        ends += (held + np.flatnonzero(rubs)[:1]).tolist()
                 result.append(replace(note, length_steps=min(ends) - step))
             struck[note.pitch] = classes[note.pitch % 12] = step
         return result[::-1]
+
+    def _rubbing(self) -> Array:
+        """Mark (steps, 12) where a note outside the chord lies a semitone off for an eighth."""
+        near = np.pad(
+            clashing(self.others.sounding & ~np.array(self.scene.tones)), (0, _EIGHTH_STEPS)
+        )
+        lasting = np.bitwise_and.reduce(sliding_window_view(near, _EIGHTH_STEPS), axis=1)
+        marks: Array = lasting[:, None] >> np.arange(12) & 1
+        return marks
 
     def _leaves_chords(self, note: Note, *, is_damped: bool) -> int:
         """Return where a note meets the last chord, or another that it may not ring into."""
