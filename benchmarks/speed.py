@@ -186,8 +186,8 @@ def main() -> None:
     train = [tune.example for tune in tunes]
     choices = Choices(minutes=2, window=args.window)
     default = fit_settings(sum(map(len, train)), PLANNED_MELODY, None, choices)
-    # PyTorch's fused LSTM has no dropout on its recurrent weights, so neither side uses it.
-    equal = replace(default, recurrent_dropout=0)
+    # PyTorch's layers have no dropout on their weights, so neither side uses it.
+    equal = replace(default, recurrent_dropout=0, input_dropout=0)
     for size in (default.size, Size(hidden=256, layers=2)) if args.only in (None, "steps") else ():
         print(f"{size.layers} x {size.hidden}, batch {equal.batch}, window {equal.window}")
         check_agreement(replace(equal, size=size), train)

@@ -52,6 +52,7 @@ class Dropout:
     recurrent_rate: float = 0.0
     seed: tuple[int, ...] = (0,)
     first_lane: int = 0
+    input_rate: float = 0.0
 
     def mask(self, site: int, like: Array) -> Array | None:
         """Return a mask for activations (T, B, D). Each `site` in a network has its own."""
@@ -67,6 +68,12 @@ class Dropout:
             return None
         noise = self._noise((1, site), 0, 1, like.size).reshape(like.shape)
         return _keep(noise, self.recurrent_rate, like)
+
+    def row_mask(self, table: Array) -> Array | None:
+        """Return a mask (R, 1) for an embedding, which hides whole inputs from the whole batch."""
+        if not self.input_rate:
+            return None
+        return _keep(self._noise((2, 0), 0, 1, len(table)).T, self.input_rate, table)
 
     def _noise(self, key: tuple[int, int], skip: int, rows: int, size: int) -> Array:
         """Return random bytes, which are eight times cheaper than random floats."""

@@ -80,8 +80,8 @@ class Network:
     def forward(self, window: Window, state: Array, dropout: Dropout = NO_DROPOUT) -> Array:
         """Return the logits (N, V), and move `state` on to the window's end, in place."""
         weights, (G, V) = self.parameters.weights, self.groups.shape
-        self.inputs = window.inputs
-        h = embed(weights["embedding"], window.inputs)  # (T, B, D)
+        self.inputs, self.row_mask = window.inputs, dropout.row_mask(weights["embedding"])
+        h = embed(masked(weights["embedding"], self.row_mask), window.inputs)  # (T, B, D)
         self.masks = [dropout.mask(0, h)]
         for layer, cell in enumerate(self.cells):
             Wh_mask = dropout.weight_mask(layer, cell.weights["Wh"])
@@ -127,6 +127,8 @@ class Network:
         for cell, mask in zip(self.cells[::-1], self.masks[:0:-1], strict=True):
             dh = cell.backward(masked(dh, mask))
         embed_backward(grads["embedding"], self.inputs, masked(dh, self.masks[0]))
+        if self.row_mask is not None:
+            grads["embedding"] *= self.row_mask
 
     def learn(
         self, window: Window, targets: Array, weights: Array, state: Array, dropout: Dropout

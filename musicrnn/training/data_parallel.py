@@ -80,7 +80,10 @@ class Replica:
         """Learn from a window. Return our part of its mean nats, and the gradient's length."""
         settings, gradient = self.settings, self.network.parameters.grad_vector
         seed = settings.seed, self.optimiser.steps
-        dropout = Dropout(settings.dropout, settings.recurrent_dropout, seed, self.first_lane)
+        dropout = Dropout(
+            settings.dropout, settings.recurrent_dropout, seed, self.first_lane,
+            settings.input_dropout,
+        )  # fmt: skip
         weights = np.full(rows.shape[:2], 1 / (len(rows) * settings.batch), np.float32)
         with np.errstate(all="ignore"):  # the leader is told of a NaN by the length
             window = self.layout.window(rows)

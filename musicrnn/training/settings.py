@@ -24,6 +24,7 @@ class Settings:
     weight_decay: float = 0.2
     dropout: float = 0.25
     recurrent_dropout: float = 0.0
+    input_dropout: float = 0.0
     clip: float = 1.0
     seed: int = 0
     keeps_last: bool = False  # and not the best, which held-out pieces known to the base would pick

@@ -7,7 +7,7 @@ from musicrnn.nn.lstm import LSTM
 from musicrnn.nn.network import Network, Size, Window
 from musicrnn.nn.tagger import IGNORED, Tagger, TaggerSize
 
-DROPOUT = Dropout(0.2, 0.2, seed=(7,))
+DROPOUT = Dropout(0.2, 0.2, seed=(7,), input_rate=0.2)
 T, B, V, ROWS, HINTS, SETS = 5, 3, 6, 9, 3, 2
 
 

@@ -90,6 +90,14 @@ def test_dropout_keeps_the_mean_and_does_not_depend_on_the_shard():
     np.testing.assert_array_equal(shard, whole[:, 5:])
 
 
+def test_input_dropout_hides_the_same_whole_rows_from_every_shard():
+    table = np.ones((4000, 3))
+    mask = Dropout(input_rate=0.25).row_mask(table)
+    assert mask.shape == (4000, 1)
+    assert ((mask == 0).mean(), mask.mean()) == pytest.approx((0.25, 1), abs=0.03)
+    np.testing.assert_array_equal(Dropout(input_rate=0.25, first_lane=5).row_mask(table), mask)
+
+
 def test_clipping_shortens_only_a_long_gradient_and_keeps_its_direction():
     long, short = np.array([3.0, 4.0]), np.array([0.3, 0.4])
     assert (clip(long, 1), clip(short, 1)) == pytest.approx((5, 0.5))
