@@ -139,7 +139,7 @@ def fit_key(examples: Sequence[Example]) -> Floats:
         lambda dscores: by_tonic.T @ dscores.reshape(-1, 4) @ sharing.T,
         is_right,
         (by_tonic.shape[1], len(sharing)),
-        decay=2e-3,
+        decay=5e-3,
     )
     return (table @ sharing).T.reshape(4, -1, 12)
 
@@ -172,7 +172,7 @@ def fit_bars(examples: Sequence[Example]) -> Floats:
         lambda dscores: cues.T @ (dscores @ summing.T).reshape(len(cues), -1),
         np.array(is_right, np.float32),
         (cues.shape[1], meter_fit.ROLES),
-        decay=8e-4,
+        decay=2e-3,
     )
 
 
