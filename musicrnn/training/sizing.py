@@ -21,7 +21,7 @@ from musicrnn.training.settings import Settings
 DEFAULT_MINUTES = {INTERLEAVED_MELODY: 4.5, VOICES: 4.5, PLANNED_MELODY: 4.0, PLANNED: 3.5}
 FEWEST_TO_SPLIT = 8
 MOST_HELD_OUT_TOKENS = 100_000
-_DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42, 200: 0.5}  # by passes over the corpus
+_DROPOUTS = {2: 0, 10: 0.2, 25: 0.28, 100: 0.42}  # by passes over the corpus
 _TUNING_DROPOUT = 0.3
 _VOICES_TUNING_TOKENS, _FEWEST_TUNING_EPOCHS = 4_000_000, 16  # a larger folder needs fewer passes
 _PLANNED_DROPOUT = 0.15
