@@ -132,8 +132,12 @@ def fit_settings(tokens: int, encoding: str, base: Model | None, choices: Choice
             settings, learning_rate=round(rate, 5), weight_decay=min(settings.weight_decay, 0.15),
             dropout=_TUNING_DROPOUT, recurrent_dropout=_TUNING_DROPOUT,
         )  # fmt: skip
-    # A melody's many inputs together give a tune away, so that it is memorised.
-    return replace(settings, input_dropout=settings.dropout * (encoding == PLANNED_MELODY))
+    # Many inputs together give a piece away, so some of the dropout goes to hiding them.
+    if encoding == VOICES:
+        return replace(
+            settings, dropout=round(0.7 * dropout, 2), input_dropout=round(dropout / 4, 2)
+        )
+    return replace(settings, input_dropout=settings.dropout)
 
 
 def _for_plans(settings: Settings, tokens: int, passes: float, *, is_tuned: bool) -> Settings:
