@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -140,7 +140,6 @@ class Limits:
         classes: dict[int, int] = {}  # and of each pitch class
         following = later = self.scene.bars.lines[-1]
         gives_way = self.is_added_chords and self.task.controls.biases.damps
-        rubbing = self._rubbing() if gives_way else None
         for note in reversed(notes):
             step = note.onset_steps
             following, later = (later if step < later else following), step
@@ -156,22 +155,25 @@ class Limits:
                     ends.append(self._leaves_chords(note, is_damped=is_damped))
                     near = (classes.get((note.pitch + up) % 12, span.end) for up in (-1, 1))
                     ends += (onset for onset in near if is_damped and onset > step)
-                    if rubbing is not None and not is_last:
-                        held = step + _EIGHTH_STEPS
-                        rubs = rubbing[held : note.end_steps, (note.pitch + self.scene.shift) % 12]
-                        ends += (held + np.flatnonzero(rubs)[:1]).tolist()
+                    ends += self._first_clash(note) if gives_way and not is_last else []
                 result.append(replace(note, length_steps=min(ends) - step))
             struck[note.pitch] = classes[note.pitch % 12] = step
         return result[::-1]
 
-    def _rubbing(self) -> Array:
-        """Mark (steps, 12) where a note outside the chord lies a semitone off for an eighth."""
-        near = np.pad(
-            clashing(self.others.sounding & ~np.array(self.scene.tones)), (0, _EIGHTH_STEPS)
-        )
-        lasting = np.bitwise_and.reduce(sliding_window_view(near, _EIGHTH_STEPS), axis=1)
-        marks: Array = lasting[:, None] >> np.arange(12) & 1
-        return marks
+    def _first_clash(self, note: Note) -> list[int]:
+        """Return the step, if any, at which a note meets a lasting clash after its first eighth."""
+        start = note.onset_steps + _EIGHTH_STEPS
+        classes = self._lasting_clashes[start : note.end_steps]
+        clashes = np.flatnonzero(classes >> (note.pitch + self.scene.shift) % 12 & 1)
+        return [start + int(step) for step in clashes[:1]]
+
+    @cached_property
+    def _lasting_clashes(self) -> Array:
+        """By step, the classes that lie a semitone from a note outside the chord for an eighth."""
+        strays = self.others.sounding & ~np.array(self.scene.tones)
+        near = np.pad(clashing(strays), (0, _EIGHTH_STEPS))
+        lasting: Array = np.bitwise_and.reduce(sliding_window_view(near, _EIGHTH_STEPS), axis=1)
+        return lasting
 
     def _leaves_chords(self, note: Note, *, is_damped: bool) -> int:
         """Return where a note meets the last chord, or another that it may not ring into."""
