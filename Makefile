@@ -33,11 +33,15 @@ NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
 STYLES := musicrnn/styles
 TRAIN := $(BIN)/musicrnn train --force
 MELODY := build/melody.safetensors
+GAMES := "$(DATA)/game" "$(DATA)/game-more"
+CAROLS := "$(DATA)/anthology/folk-carol"
 AFRESH := --from scratch --workers 1
 
-styles: planned-styles
+# The harmoniser comes first, since bare melodies are learned over its chords.
+styles: .venv/.installed
 	@test -d "$(DATA)/lieder" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
 	$(TRAIN) "$(DATA)/hymns" "$(DATA)/lieder" --harmoniser -o $(STYLES)/harmoniser.safetensors
+	$(MAKE) planned-styles
 	$(TRAIN) "$(DATA)/hymns" $(AFRESH) --texture full --epochs 50 -o $(STYLES)/hymn.safetensors
 	$(BIN)/python -m musicrnn.requests
 	$(BIN)/python -m musicrnn.performance "$(DATA)"
@@ -47,14 +51,16 @@ planned-styles: .venv/.installed
 	@test -d "$(DATA)/game" || { echo "Give DATA=folder, as docs/credits.md describes."; exit 2; }
 	test -d build/folk || $(BIN)/python scripts/folk_corpus.py build/folk
 	test -d build/lieder || $(BIN)/python scripts/base_corpus.py "$(DATA)" build
+	$(BIN)/python scripts/chord_network.py "$(DATA)" build
 	$(TRAIN) "$(DATA)/game" "$(DATA)/groove/train" build/lieder "$(DATA)/hymns" build/folk \
-		build/billboard --texture full --from scratch --epochs 3 -o $(STYLES)/base.safetensors
-	$(TRAIN) "$(DATA)/game" --from base --epochs 6 -o $(STYLES)/band.safetensors
-	$(TRAIN) build/lieder --from base --epochs 1 -o $(STYLES)/piano.safetensors
-	$(TRAIN) build/folk "$(DATA)/lieder" "$(DATA)/game" "$(DATA)/hymns" --from base \
+		build/billboard "$(DATA)/game-more" build/guitarset "$(DATA)/mutopia" $(CAROLS) \
+		--texture full --from scratch --epochs 3 -o $(STYLES)/base.safetensors
+	$(TRAIN) $(GAMES) --from base --epochs 6 -o $(STYLES)/band.safetensors
+	$(TRAIN) "$(DATA)/mutopia" build/lieder/0 --from base --epochs 2 -o $(STYLES)/piano.safetensors
+	$(TRAIN) build/folk "$(DATA)/lieder" $(GAMES) "$(DATA)/hymns" $(CAROLS) --from base \
 		--texture melody --epochs 3 -o $(MELODY)
 	$(TRAIN) build/folk --from $(MELODY) --epochs 6 -o $(STYLES)/folk.safetensors
-	$(TRAIN) "$(DATA)/lieder" --from $(MELODY) --epochs 3 -o $(STYLES)/song.safetensors
-	$(TRAIN) "$(DATA)/game" --from $(MELODY) --epochs 3 -o $(STYLES)/pop.safetensors
-	$(BIN)/python scripts/bundle.py $(patsubst %,$(STYLES)/%.safetensors,band piano folk song pop) \
-		--any-instruments $(STYLES)/band.safetensors $(STYLES)/pop.safetensors
+	$(TRAIN) "$(DATA)/lieder" "$(DATA)/hymns" $(CAROLS) --from $(MELODY) --epochs 3 \
+		-o $(STYLES)/song.safetensors
+	$(TRAIN) $(GAMES) --from $(MELODY) --epochs 3 -o $(STYLES)/pop.safetensors
+	$(BIN)/python scripts/bundle.py

@@ -38,7 +38,10 @@ DEFAULT_STYLE = "folk"
 BAND = "band"
 BASE = "base"  # bundled too: what the planned styles, and users' folders, are tuned from
 KIND = "model"
-ANY_INSTRUMENTS = "any_instruments"  # in `info`: a mood or a genre may choose its instruments
+# In the `info` of a bundled style.
+CHORD_SOURCE = "chord_source"  # the chord network writes its chords, in the manner of this source
+COMPASS = "compass"  # the most semitones that its melody spans
+ANY_INSTRUMENTS = "any_instruments"  # a mood or a genre may choose its instruments
 SHARES_FINGERPRINTS = "shares_fingerprints"  # in a bundled style's header: see scripts/bundle.py
 
 

@@ -1,9 +1,10 @@
-"""Write the two sources of the base model that do not come as the MIDI files that it learns.
+"""Write the sources of the base model that do not come as the MIDI files that it learns.
 
     python scripts/base_corpus.py DATA OUT
 
-OUT/lieder has the songs of DATA/lieder with every part on the piano. OUT/billboard has the chord
-charts of DATA/billboard as chord symbols over a held bass note, since only their chords are wanted.
+OUT/lieder has the songs of DATA/lieder with every part on the piano, in four folders. OUT/billboard
+has the chord charts of DATA/billboard as chord symbols over a held bass note, since only their
+chords are wanted. OUT/guitarset lacks the solos over "Autumn Leaves", which might quote that tune.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.performing import perform
 from musicrnn.formats.reading import read_recordings
 from musicrnn.parallel import each
+from musicrnn.parsing.forms import USUAL_BARS
 from musicrnn.parsing.theory import parse_key, parse_meter
 
 PROGRAM_CHANGE = 0xC0
@@ -52,14 +54,17 @@ def write_song(path: Path, target: Path) -> str | None:
 
 def read_chart(text: str) -> Piece:
     """Read a McGill Billboard annotation, as far as its first change of tonic or meter."""
-    head = re.match(r"(?s).*?# metre: (\S+)\s+# tonic: (\S+)(.*?)(?:\n# |$)", text)
-    if not head:
-        raise MusicError("has no meter and tonic")
-    meter, tonic, bars = parse_meter(head[1]), parse_key(head[2]).tonic, []
-    for phrase, times in re.findall(r"\|(.*)\|(?: x(\d+))?", head[3]):
-        bars += [re.sub(r"\(\d+/\d+\)", "", bar).split() for bar in phrase.split("|")] * int(
-            times or 1
-        )
+    fields = dict(re.findall(r"(?m)^# (\w+): *(\S+)", text)[::-1])
+    if not (body := re.search(r"(?s)\n[0-9].*?(?=\n# |$)", text)) or "tonic" not in fields:
+        raise MusicError("has no tonic")
+    meter, tonic = parse_meter(fields.get("metre", "4/4")), parse_key(fields["tonic"]).tonic
+    bars, sections = list[list[str]](), []
+    for labels, phrase, times in re.findall(r"\t([^|\n]*)\|(.*)\|(?: x(\d+))?", body[0]):
+        if labels.strip():
+            kinds = (kind for kind in USUAL_BARS if f" {kind}" in labels.replace("-", ""))
+            sections.append((len(bars) * meter.bar_steps, next(kinds, "interlude")))
+        in_phrase = [re.sub(r"\(\d+/\d+\)", "", bar).split() for bar in phrase.split("|")]
+        bars += in_phrase * int(times or 1)
     chords: list[tuple[int, Chord]] = []
     for number, bar in enumerate(bars):
         for place, name in enumerate(bar):
@@ -76,7 +81,18 @@ def read_chart(text: str) -> Piece:
     )
     thirds = [(chord.triad[1] - tonic) % 12 for _, chord in chords if chord.root == tonic]
     key = Key(tonic, "minor" if thirds.count(3) > thirds.count(4) else "major")
-    return Piece(notes, key, meter, parts=(Part("Bass", BASS_GUITAR),), chords=tuple(chords))
+    parts = (Part("Bass", BASS_GUITAR),)
+    return Piece(notes, key, meter, parts=parts, chords=tuple(chords), sections=tuple(sections))
+
+
+def write_guitars(folder: Path, target: Path) -> None:
+    for path in find_files([folder]):
+        recording = read_recordings(path)[0]
+        if re.search(r"[a-zA-Z]2-", path.name):
+            tracks = tuple(track for track in recording.tracks if track.name != "Lead")
+            recording = replace(recording, tracks=tracks)
+        if any(track.notes for track in recording.tracks):
+            files.write_bytes(target / path.name, midi_bytes(recording))
 
 
 def main() -> None:
@@ -91,8 +107,9 @@ def main() -> None:
             print(f"{path}: {error}")
         else:
             files.write_bytes(arguments.out / "billboard" / f"{path.stem}.mid", data)
+    write_guitars(arguments.data / "guitarset", arguments.out / "guitarset")
     songs = find_files([arguments.data / "lieder"])
-    jobs = [(path, arguments.out / "lieder" / f"{n:04}.mid") for n, path in enumerate(songs)]
+    jobs = [(path, arguments.out / f"lieder/{n % 4}/{n:04}.mid") for n, path in enumerate(songs)]
     for problem in filter(None, each(write_song, jobs, len(jobs))):
         print(problem)
 

@@ -1,34 +1,40 @@
-"""Make a style that was tuned from the base model small enough for the wheel.
+"""Make the styles that were tuned from the base model small enough for the wheel, and mark them.
 
-    python scripts/bundle.py MODEL... [--any-instruments MODEL...]
+    python scripts/bundle.py [STYLE...]
 
 Each would repeat the base's fingerprints, which are a third of its size. They are taken out, and
-the header says so. `Model.save` writes them in again, so users' files stand alone. The styles named
-with --any-instruments are marked, so that a mood or a genre may choose their instruments.
+the header says so. `Model.save` writes them in again, so users' files stand alone.
 """
 
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
-from musicrnn.model import ANY_INSTRUMENTS, BASE, KIND, SHARES_FINGERPRINTS, contents, load_model
+from musicrnn import model
+from musicrnn.model import ANY_INSTRUMENTS, CHORD_SOURCE, COMPASS
 from musicrnn.nn import storage
+
+TWELFTH = 19
+MARKS: dict[str, dict[str, object]] = {
+    "band": {CHORD_SOURCE: "game music", ANY_INSTRUMENTS: True},
+    "piano": {CHORD_SOURCE: "lieder"},
+    "folk": {CHORD_SOURCE: "fiddle tunes"},
+    "song": {CHORD_SOURCE: "lieder", COMPASS: TWELFTH},
+    "pop": {CHORD_SOURCE: "songs", COMPASS: TWELFTH, ANY_INSTRUMENTS: True},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("models", type=Path, nargs="+")
-    parser.add_argument("--any-instruments", type=Path, nargs="+", default=[])
-    args = parser.parse_args()
-    shared = load_model(BASE).corpus.fingerprints.filters[0]
-    for path in args.models:
-        header, arrays = contents(load_model(path))
-        if path in args.any_instruments:
-            header["info"] |= {ANY_INSTRUMENTS: True}
+    parser.add_argument("styles", nargs="*", default=MARKS)
+    shared = model.load_model(model.BASE).corpus.fingerprints.filters[0]
+    for style in parser.parse_args().styles:
+        header, arrays = model.contents(model.load_model(style))
+        header["info"] |= MARKS[style]
         if arrays.pop("fingerprints.0").tobytes() != shared:
-            parser.error(f"{path} was not tuned from the bundled base model")
-        storage.save(path, KIND, header | {SHARES_FINGERPRINTS: True}, arrays)
+            parser.error(f"{style} was not tuned from the bundled base model")
+        header[model.SHARES_FINGERPRINTS] = True
+        storage.save(model.model_path(style), model.KIND, header, arrays)
 
 
 if __name__ == "__main__":

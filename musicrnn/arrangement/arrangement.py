@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from musicrnn.analysis.style.bars import Bars
-from musicrnn.analysis.style.plan import Plan, Role
+from musicrnn.analysis.style.plan import ChordStyle, Plan, Role
 from musicrnn.analysis.style.plan_reading import PlannedPiece
 from musicrnn.arrangement.spans import Span, Spans, origin
 from musicrnn.chart.chart import Chart
@@ -39,10 +39,12 @@ class Arrangement:
     downbeat: int | None = None  # where the new music must open with a note
     # By pitch, when notes of the user's file that the piece lacks hold the melody's channel.
     occupied: Mapping[int, list[tuple[int, int]]] = field(default_factory=dict)
+    is_sung: bool = False  # the melody keeps to what one person can sing
     # The planner's result: each part's bars (silent, copied or new, and how full), and the rest.
     plan: Plan = Plan((), (), (), ())
     closing_bars: tuple[int, ...] = ()  # the bar of the last chord, after its earlier hearings
     occurrences: tuple[Occurrence, ...] = ()  # of the theme
+    chord_style: ChordStyle | None = None  # for the chord network; without it, the model draws them
 
     @property
     def bars(self) -> Bars:

@@ -12,6 +12,7 @@ from musicrnn.analysis.style.plan import BarPlan, PartPlan, Plan, Relation, Role
 from musicrnn.analysis.style.plan_reading import PHRASE_BARS
 from musicrnn.parsing.instruments import NOISES
 
+_FEWEST_NOTES = 16
 # For each of our bars, in order: the lap round the other plan, and the bar of it that is borrowed.
 Borrowing = Mapping[int, tuple[int, int]]
 BarPlans = dict[int, BarPlan]  # by bar
@@ -74,7 +75,9 @@ def latest_full_start(parts: Sequence[PartPlan], bars: int) -> int:
     return starts[int(np.flatnonzero(shares >= 0.85 * shares.max())[-1])]
 
 
-def window(plan: Plan, bars: int, start: int = 0) -> tuple[Plan, list[int]]:
+def window(
+    plan: Plan, bars: int, start: int = 0, *, keeps_dust: bool = False
+) -> tuple[Plan, list[int]]:
     """Return so many bars of a plan at most, and the indexes of the parts that play in them."""
     start = min((b for part in plan.parts for b in played_bars(part) if b >= start), default=start)
     end = min(start + bars, len(plan.chord_lags))
@@ -86,13 +89,16 @@ def window(plan: Plan, bars: int, start: int = 0) -> tuple[Plan, list[int]]:
         plan.chord_checks[start:end],
         plan.off_key,
     )
-    return fewer_parts(cut, {})
+    return fewer_parts(cut, {}, keeps_dust=keeps_dust)
 
 
-def fewer_parts(plan: Plan, most: Mapping[int, int]) -> tuple[Plan, list[int]]:
-    """Return a plan without its silent parts and sound effects, and the indexes of those left.
+def fewer_parts(
+    plan: Plan, most: Mapping[int, int], *, keeps_dust: bool = False
+) -> tuple[Plan, list[int]]:
+    """Return a plan without silent parts, sound effects and dust, and the indexes of those left.
 
-    Of each role in `most`, only so many stay: those that play the most. Part 0 always stays.
+    Dust is a few notes in a few bars. Of each role in `most`, only so many stay: those that play
+    the most. Part 0 always stays.
     """
     kept, counts = [], Counter[int]()
     played = [len(played_bars(part)) for part in plan.parts]
@@ -101,7 +107,12 @@ def fewer_parts(plan: Plan, most: Mapping[int, int]) -> tuple[Plan, list[int]]:
         counts[part.role] += 1
         is_noise = part.program in NOISES and part.role != Role.DRUMS
         is_spare = counts[part.role] > most.get(part.role, len(played))
-        if not index or (played[index] and not is_noise and not is_spare):
+        is_dust = sum(b.notes for b in part.bars) < _FEWEST_NOTES and 2 * played[index] < len(
+            part.bars
+        )
+        if not index or (
+            played[index] and (keeps_dust or not is_dust) and not (is_noise or is_spare)
+        ):
             kept.append(index)
     numbers = {old + 1: new + 1 for new, old in enumerate(sorted(kept))}
 

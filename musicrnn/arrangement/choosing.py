@@ -6,22 +6,25 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
-from musicrnn.analysis.style.plan import Change, Plan, Relation, Role
-from musicrnn.analysis.style.profile import CHOIR, Profile
+from musicrnn.analysis.style.plan import Change, Plan, Role
+from musicrnn.analysis.style.profile import CHOIR, HANDS, Profile
 from musicrnn.arrangement.bar_plans import has_beat
 from musicrnn.arrangement.borrowing import window
 from musicrnn.arrangement.character import misfit
+from musicrnn.arrangement.tunes import has_tune
 from musicrnn.errors import OptionError
 from musicrnn.model import Model
 from musicrnn.options.table import Options
 from musicrnn.parsing.instruments import PIANOS
-from musicrnn.piece import MODES, Meter
+from musicrnn.piece import MODES, STEPS_PER_QUARTER, Meter
 
 _FEWEST_TO_CHOOSE_FROM = 12  # pieces of about the length that is asked for
+_ORDINARY_METERS, _ORDINARY_BEATS = ("4/4", "3/4", "2/4", "2/2", "6/8"), (56, 170)  # a minute
 # For the bias `lacking_plan_odds`.
 _DRAWS, _JUDGED_BARS, _AMPLE_PLANS = 40, 32, 250
 _LONGEST_CHORD_BARS = 8
@@ -70,7 +73,8 @@ def _candidates(
                 instrument=True,
             )
         narrow(lambda p: len(p.pitched_voices) >= named)
-    narrow(lambda p: tuple(voice.part.name for voice in p.voices) == CHOIR, len(pool) // 2 + 1)
+    for names in CHOIR, HANDS:
+        narrow(partial(_has_parts_named, names), len(pool) // 2 + 1)
     if model.texture == "full" and named > 1:
         narrow(lambda p: len(p.pitched_voices) == named)
     if options.drums is not None:
@@ -78,10 +82,22 @@ def _candidates(
     narrow(lambda p: p.meter == meter)
     if mode:
         narrow(lambda p: (3 in MODES[p.key.mode]) == (3 in MODES[mode]))
+    narrow(lambda p: str(p.meter) in _ORDINARY_METERS, len(pool) // 2)
+    if not (options.tempo or options.pace):
+        narrow(_has_ordinary_tempo, len(pool) // 2)
     if (bars := options.bars) and model.texture == "melody":  # a whole form beats the start of one
         ratio = options.biases.length_ratio
         narrow(lambda p: 1 / ratio < p.bars / bars < ratio, _FEWEST_TO_CHOOSE_FROM)
     return pool
+
+
+def _has_parts_named(names: Sequence[str], profile: Profile) -> bool:
+    return tuple(voice.part.name for voice in profile.voices) == names
+
+
+def _has_ordinary_tempo(profile: Profile) -> bool:
+    quarters = max(profile.meter.beat_steps / STEPS_PER_QUARTER, 1)
+    return _ORDINARY_BEATS[0] <= profile.tempo_bpm / quarters <= _ORDINARY_BEATS[1]
 
 
 def _suitable(
@@ -112,13 +128,10 @@ def _suitable(
 def _lacks(plan: Plan, *, has_drums: bool) -> tuple[bool, bool, bool]:
     """Say whether a plan lacks a tune, moving harmony and a steady beat."""
     bars, melody = len(plan.chord_lags), plan.parts[0]
-    tuneful = [bar for bar in melody.bars if bar.pitches > 1]
-    fresh = sum(bar.relation != Relation.SAME for bar in tuneful)
     is_line = melody.thickness < _CHORDAL_THICKNESS or melody.program in PIANOS
-    has_tune = melody.role == Role.MELODY and is_line and 2 * len(tuneful) >= bars
     holds = [change in (Change.HOLD, Change.SAME_ROOT) for change in plan.changes]
     return (
-        not has_tune or fresh < min(3, bars / 4),
+        not (is_line and has_tune(melody)),
         holds.count(False) < bars / 5 or _longest_run(holds) + 1 >= 2 * _LONGEST_CHORD_BARS,
         has_drums and 2 * sum(map(has_beat, plan.parts[-1].bars)) < bars,
     )

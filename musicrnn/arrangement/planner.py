@@ -6,6 +6,7 @@ part that is there already borrows from itself.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from musicrnn.analysis.style.traits import closes
 from musicrnn.arrangement import bar_plans
 from musicrnn.arrangement.arrangement import Arrangement, Job
 from musicrnn.arrangement.borrowing import BarPlans, borrowed_bars, laps, latest_full_start
-from musicrnn.arrangement.harmonic_rhythm import plan_harmony
+from musicrnn.arrangement.harmonic_rhythm import plan_harmony, with_chord_style
 from musicrnn.arrangement.lineup import heard_roles
 from musicrnn.arrangement.reference import Reference
 from musicrnn.arrangement.registers import fit_registers
@@ -25,7 +26,7 @@ from musicrnn.arrangement.theme_places import place_theme
 from musicrnn.chart.chart import Chart
 from musicrnn.model import Model
 from musicrnn.options.table import Options
-from musicrnn.parsing.forms import INTRO
+from musicrnn.parsing.forms import INTRO, OUTRO
 
 # For the bias `follows_chords`: the percentage of a part's notes that may lie outside the chords.
 _MOST_OFF_CHORD = {Role.MELODY: 30, Role.COUNTER: 20, Role.CHORDS: 0, Role.BASS: 15, Role.DRUMS: 0}
@@ -58,8 +59,10 @@ def plan_arrangement(
     draft = Arrangement(
         job, chart, piece, spans, read_plan(piece, roles), is_solo=model.texture == "melody",
         source=reference.source if reference else None, occupied=occupied or {},
+        is_sung=bool(reference and reference.is_sung),
     )  # fmt: skip
-    return _Planner(draft, reference, options).arrangement()
+    arrangement = _Planner(draft, reference, options).arrangement()
+    return with_chord_style(arrangement, model, options)
 
 
 class _Planner:
@@ -67,7 +70,7 @@ class _Planner:
         self.draft, self.reference, self.options = draft, reference, options
         self.chart, self.job, self.bars = draft.chart, draft.job, draft.bars
         self.count = len(draft.bars.meters)
-        self.echoes = self._given_echoes() if draft.job is Job.ADD else {}
+        self.echoes = self._given_echoes() if draft.job is Job.ADD and not draft.is_sung else {}
         # The plan that is borrowed from, and which of its bars each of ours takes.
         if reference:
             self.source, start = reference.plan, 0
@@ -79,8 +82,9 @@ class _Planner:
             start += self.chart.has_pickup and start + 1 < len(self.source.chord_lags)
         self.borrowing = laps(fresh, start, len(self.source.chord_lags))
         if reference and reference.is_laid_out:
-            first = self.count - len(self.source.chord_lags)
-            self.borrowing = {bar: (0, bar - first) for bar in fresh if bar >= first}
+            lines = [line for line in self.chart.bar_lines if line >= self.chart.start]
+            places = ((bar, bisect_right(lines, self.bars.lines[bar]) - 1) for bar in fresh)
+            self.borrowing = {bar: (0, place) for bar, place in places if place >= 0}
         self.closing = self._closing_bars()
         self.occurrences = place_theme(self.chart, self.bars, self.closing)
 
@@ -88,7 +92,8 @@ class _Planner:
         draft = replace(self.draft, closing_bars=self.closing, occurrences=self.occurrences)
         parts = [self._part(index) for index in range(len(draft.piece.parts))]
         harmony = plan_harmony(draft, self.source, self.borrowing, is_ours=not self.reference)
-        plan = replace(harmony, parts=fit_registers(draft, parts, self.options))
+        compass = self.reference.compass if self.reference else 127
+        plan = replace(harmony, parts=fit_registers(draft, parts, self.options, compass))
         return replace(draft, plan=plan, downbeat=self._downbeat())
 
     def _fresh_bars(self, first: int) -> list[int]:
@@ -220,11 +225,14 @@ class _Planner:
         needed = {
             self.bars.at(s.start) for s in self.chart.sections if s.kind != INTRO or draft.is_solo
         }
+        tag = next(
+            (s.start for s in self.chart.sections if s.kind == OUTRO and draft.is_sung), None
+        )
         if self.job is Job.COMPOSE:  # the piece is as long as was asked
             needed |= {bar - draft.repeats.get(bar, 0) for bar in (self.count - 2, self.count - 1)}
         for bar in chosen:
             span, earlier = draft.span_at(draft.lead, lines[bar]), bar - bars[bar].lag
-            differs_from = span.start if span and span.unlike else 0
+            differs_from = span.start if span and span.unlike and span.start != tag else 0
             if bars[bar].lag and (theme.get(earlier) == 0 or lines[earlier] < differs_from):
                 bars[bar] = bars[bar]._replace(relation=Relation.NEW, lag=0)
             is_needed = bar in needed or 0 < lines[bar] == differs_from

@@ -1,4 +1,4 @@
-"""The Reference: parts to take after, for a whole new piece or for parts that are added to one."""
+"""The Reference: parts to take after, and how a new piece's is cut from a training piece."""
 
 from __future__ import annotations
 
@@ -7,25 +7,32 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS
 from musicrnn.analysis.style.plan import BarPlan, Change, PartPlan, Plan, Relation, Role
-from musicrnn.analysis.style.plan_reading import PHRASE_BARS, read_plan
+from musicrnn.analysis.style.plan_reading import read_plan
 from musicrnn.analysis.style.profile import PartProfile, Profile
 from musicrnn.arrangement import character
-from musicrnn.arrangement.bar_plans import has_beat, without_partners
-from musicrnn.arrangement.borrowing import borrowed_bars, fewer_parts, played_bars, window
+from musicrnn.arrangement.borrowing import fewer_parts, window
 from musicrnn.arrangement.lineup import lineup
+from musicrnn.arrangement.phrases import SUNG_COMPASS, phrase_plan
 from musicrnn.arrangement.song_plan import song_plan
+from musicrnn.arrangement.tunes import (
+    has_tune,
+    in_manner_of,
+    is_keyboard,
+    sung_onsets,
+    voice_for,
+    with_melody,
+)
 from musicrnn.chart.chart import Chart
-from musicrnn.errors import OptionError, cure
-from musicrnn.model import ANY_INSTRUMENTS, BAND, Model
+from musicrnn.chart.modulation import key_of
+from musicrnn.chart.strains import chart_strains, plain_strains
+from musicrnn.model import ANY_INSTRUMENTS, CHORD_SOURCE, COMPASS, Model
 from musicrnn.options.table import Options
-from musicrnn.parsing.instruments import PIANOS
-from musicrnn.piece import STEPS_PER_QUARTER, Key, Meter, Part
+from musicrnn.piece import Key, Meter, Part
 
 _SONG_BARS = 48  # of a plan, for a song's sections to choose from
-_ADDED_BARS = 16  # of a plan, round which an added part goes
-_MOST_SEARCHED = 40  # pieces, for one that has every role
-_SOUND_EFFECTS = (*range(96, 104), *range(112, 128), 47, 55)  # programs that carry no part alone
+_TWO_OCTAVES = 24
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,10 @@ class Reference:
     plan: Plan
     key: Key
     meter: Meter  # in whose bars the plan counts
-    source: int  # the network's input for the folder that it came from
+    source: int | None  # the network's input for the folder that it came from
     is_laid_out: bool = False  # the plan has a bar for each bar of the chart's sections
+    compass: int = _TWO_OCTAVES  # the most semitones that its melody may span
+    is_sung: bool = False  # its melody keeps to what one person can sing
 
     @property
     def roles(self) -> list[Role]:
@@ -55,7 +64,7 @@ def reference_for_piece(
     bars = bars or sum(line >= chart.start for line in chart.bar_lines[:-1])
     bars = max(bars, _SONG_BARS * chart.is_song)
     if like := options.like:
-        plan, kept = window(read_plan(like).plan, bars, start=like.has_pickup)
+        plan, kept = window(read_plan(like).plan, bars, start=like.has_pickup, keeps_dust=True)
     else:
         plan, kept = window(Plan.from_text(profile.plan), bars)
     wanted = options.character
@@ -73,7 +82,7 @@ def reference_for_piece(
     if options.has_groove and len(chart.meters[-1].beats) == 3:  # whose figures need the whole bar
         plan = replace(plan, changes=tuple(c * (1 - i % 2) for i, c in enumerate(plan.changes)))
     if wanted:
-        plan = character.with_slow_bass(plan, wanted, _bar_s(profile.meter, chart))
+        plan = character.with_slow_bass(plan, wanted, chart.bar_s(profile.meter))
     voices = [profile.voices[part] for part in kept]
     if wanted and has_new_sounds:
         plan = character.with_sounds(plan, wanted, rng)
@@ -85,7 +94,48 @@ def reference_for_piece(
         up = (chart.key.tonic - profile.key.tonic + 6) % 12 - 6
         plan = replace(plan, parts=tuple(part.moved(up) for part in plan.parts))
     parts = lineup(voices, options, chart.parts)
-    return Reference(parts, plan, profile.key, profile.meter, profile.source, chart.is_song)
+    compass = model.info.get(COMPASS, _TWO_OCTAVES)
+    reference = Reference(
+        parts, plan, profile.key, profile.meter, profile.source, chart.is_song, compass
+    )
+    if like or plan.parts[0].role == Role.DRUMS:
+        return replace(reference, compass=127)
+    return _with_a_tune(reference, model, chart, options, rng)
+
+
+def _with_a_tune(
+    reference: Reference, model: Model, chart: Chart, options: Options, rng: np.random.Generator
+) -> Reference:
+    """Make the melody one line. A song, a genre and a plan with no tune get one in phrases."""
+    plan, melody = reference.plan, reference.plan.parts[0]
+    if is_keyboard(plan) and not chart.is_sung:
+        return replace(reference, compass=127)
+    is_bundled = CHORD_SOURCE in model.info
+    is_genre = options.has_groove and is_bundled and ANY_INSTRUMENTS in model.info
+    if not (chart.is_sung or is_genre) and has_tune(melody):
+        return replace(
+            reference, plan=replace(plan, parts=(character.as_line(melody), *plan.parts[1:]))
+        )
+    is_alone = is_bundled and len(plan.parts) == 1
+    is_laid_out = is_alone or reference.is_laid_out
+    form = chart_strains(chart) if is_laid_out else plain_strains(len(plan.chord_lags))
+    voice, onsets = voice_for(options), sung_onsets(chart, options) / Meter().bar_steps
+    onsets *= min(reference.meter.bar_steps, LONGEST_BAR_STEPS)
+    if not (is_bundled and ANY_INSTRUMENTS in model.info) and has_tune(melody):
+        voice, onsets = in_manner_of(melody, voice), min(melody.density, 1.5 * onsets)
+    if not chart.is_sung:
+        voice = voice.moved(max(melody.register - voice.register, 0))
+    voice = replace(voice, program=melody.program, velocity=melody.velocity)
+    phrases = phrase_plan(form, voice, onsets, rng)
+    plan = replace(phrases, off_key=plan.off_key) if is_alone else with_melody(plan, phrases)
+    shifts = [
+        key_of(section.heading, chart.key).tonic - chart.key.tonic for section in chart.sections
+    ]
+    spread = int(np.ptp([(shift + 5) % 12 for shift in shifts])) if shifts else 0
+    compass = max(SUNG_COMPASS - spread, 12) if chart.is_sung else reference.compass
+    return replace(
+        reference, plan=plan, is_laid_out=is_laid_out, compass=compass, is_sung=chart.is_sung
+    )
 
 
 def reference_for_voices(profile: Profile) -> Reference:
@@ -111,95 +161,3 @@ def _nearer_home(plan: Plan, most: int) -> Plan:
     """A file's far chords belong to its changes of key, which are not borrowed with its bars."""
     parts = (replace(part, off_key=min(part.off_key, most)) for part in plan.parts)
     return replace(plan, parts=tuple(parts), off_key=min(plan.off_key, most))
-
-
-def reference_for_roles(
-    model: Model, chart: Chart, options: Options, rng: np.random.Generator
-) -> Reference:
-    """Find a part for each role in `options.add`, in pieces near the chart's meter and tempo.
-
-    The parts come from one piece where they can, since those belong together.
-    """
-    roles, profiles, meter = options.add, model.corpus.profiles, chart.meters[0]
-    if len(options.instrument) > (pitched := sum(role != Role.DRUMS for role in roles)):
-        cause = f"{len(options.instrument)} names for {pitched} pitched part(s)."
-        raise OptionError(
-            cause, cure("give one for each, in the order of {}", add=True), instrument=True
-        )
-    nats = character.tempo_misfit(chart.tempo_bpm, profiles) - rng.gumbel(size=len(profiles))
-    if wanted := options.character:
-        nats += character.misfit(wanted, profiles)
-    other_meter = [
-        (p.meter.bar_steps != meter.bar_steps, p.meter.is_compound != meter.is_compound)
-        for p in profiles
-    ]
-    found: list[tuple[Profile, Plan, list[PartPlan | None]]] = []
-    for index in sorted(range(len(profiles)), key=lambda i: (other_meter[i], nats[i])):
-        plan, _ = window(Plan.from_text(profiles[index].plan), _ADDED_BARS)
-        spare = [p for p in plan.parts if _is_steady(p) or not options.biases.steady_parts]
-        found.append((profiles[index], plan, [_take(spare, role) for role in roles]))
-        is_covered = all(map(any, zip(*(parts for *_, parts in found), strict=True)))
-        if all(found[-1][2]) or (is_covered and len(found) >= _MOST_SEARCHED):
-            break
-    found.sort(key=lambda piece: piece[2].count(None))
-    profile, plan, _ = found[0]
-    plans = []
-    for i, role in enumerate(roles):
-        steady = (part for *_, taken in found if (part := taken[i]))
-        others = (
-            p for _, plan, _ in found for p in plan.parts if p.role == role and played_bars(p)
-        )
-        if not (part := next(steady, None) or next(others, None)):
-            cause = f"{model.name} has learned no such part."
-            raise OptionError(cause, cure("use {}", model=BAND), add=role.name.lower())
-        if role == Role.BASS and part.program not in PIANOS:
-            part = character.as_line(part)
-        plans.append(_throughout(part, len(plan.chord_lags)))
-    plan = replace(plan, parts=tuple(plans))
-    if wanted and len(wanted.sounds) > 1 and model.info.get(ANY_INSTRUMENTS):
-        plan = character.with_sounds(plan, wanted, rng)
-    if wanted:
-        plan = character.with_slow_bass(plan, wanted, _bar_s(profile.meter, chart))
-    programs = iter(options.instrument or (wanted.sounds[0] if wanted and options.genre else ()))
-    parts = [
-        Part(role.name.title(), 0, True)
-        if role == Role.DRUMS
-        else Part(role.name.title(), next(programs, part.program))
-        for role, part in zip(roles, plan.parts, strict=True)
-    ]
-    return Reference(tuple(parts), plan, profile.key, profile.meter, profile.source)
-
-
-def _bar_s(meter: Meter, chart: Chart) -> float:
-    return meter.bar_steps / STEPS_PER_QUARTER * 60 / chart.tempo_bpm
-
-
-def _take(parts: list[PartPlan], role: Role) -> PartPlan | None:
-    index = next(
-        (i for i, part in enumerate(parts) if part.role == role and played_bars(part)), None
-    )
-    return None if index is None else parts.pop(index)
-
-
-def _throughout(part: PartPlan, bars: int) -> PartPlan:
-    """Return a part that plays in every bar, by going round the whole phrases that it played."""
-    played = played_bars(part)
-    played = [bar for bar in played if has_beat(part.bars[bar])] or played
-    played = played[: len(played) // PHRASE_BARS * PHRASE_BARS or None]
-    borrowing = {bar: (bar // len(played), played[bar % len(played)]) for bar in range(bars)}
-    return replace(part, bars=tuple(without_partners(borrowed_bars(part, borrowing)).values()))
-
-
-def _is_steady(part: PartPlan) -> bool:
-    """Say whether a part could be the only one of its role: the bias `steady_parts`."""
-    bars = part.bars
-    if part.role == Role.DRUMS:
-        return sum(map(has_beat, bars)) >= 0.75 * len(bars)
-    played = [bar for bar in bars if bar.onsets]
-    is_line = part.thickness < 13 and sum(bar.pitches > 1 for bar in played) > len(played) / 2
-    is_fit = {
-        Role.BASS: part.thickness < 13 or part.program in PIANOS,
-        Role.CHORDS: part.thickness >= 25 or part.program in PIANOS,
-    }.get(Role(part.role), is_line and part.register >= 58)
-    is_present = len(played) >= max(0.75 * len(bars), min(PHRASE_BARS, len(bars)))
-    return is_fit and is_present and part.program not in _SOUND_EFFECTS

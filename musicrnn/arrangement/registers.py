@@ -18,15 +18,27 @@ _MEZZO_FORTE, _SOFTEST = 76, 28  # velocities
 
 
 def fit_registers(
-    draft: Arrangement, parts: Sequence[PartPlan], options: Options
+    draft: Arrangement, parts: Sequence[PartPlan], options: Options, compass: int
 ) -> tuple[PartPlan, ...]:
-    """Return the parts, whose `low` and `high` are now the limits for new notes."""
+    """Return the parts, whose `low` and `high` are now the limits for new notes.
+
+    A melody spans `compass` semitones at most. Only a singer's is kept to that within `--range`.
+    """
+    plans, lead = list(_fitted(draft, parts, options)), draft.lead
+    if plans[lead].role == Role.MELODY and (draft.is_sung or not options.range):
+        low, middle, high = plans[lead].low, plans[lead].register, plans[lead].high
+        low = max(low, min(middle - compass // 2, high - compass))
+        plans[lead] = replace(plans[lead], low=low, high=min(high, low + compass))
+    return tuple(plans)
+
+
+def _fitted(draft: Arrangement, parts: Sequence[PartPlan], options: Options) -> Sequence[PartPlan]:
     plans, biases = list(parts), options.biases
     new = draft.spans.keys() - {note.part for note in draft.piece.notes}
     pitched = [i for i, plan in enumerate(plans) if plan.role != Role.DRUMS]
     for i in draft.spans.keys() & pitched:
         plans[i] = _on_instrument(plans[i], biases, stays=i not in new and not options.instrument)
-    movable = set(new)
+    movable = set(new) - ({draft.lead} if draft.is_sung else set())
     if options.range and draft.lead in pitched:
         low, high = options.range
         plans[draft.lead] = replace(
@@ -47,7 +59,11 @@ def fit_registers(
         rivals = [i for i in others if is_one_sound or plans[i].role == Role.CHORDS]
         if rivals and melody in movable:
             plans[melody] = _over(plans[melody], max(plans[i].register for i in rivals), biases)
-        for i in movable.intersection(rivals) if is_one_sound or melody not in new else ():
+        for i in (
+            movable.intersection(rivals)
+            if is_one_sound or melody not in new or draft.is_sung
+            else ()
+        ):
             plans[i] = _under(plans[i], plans[melody].register, biases)
     if biases.melody_lift:
         if melody in new:

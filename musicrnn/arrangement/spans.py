@@ -61,10 +61,20 @@ def form_spans(chart: Chart, parts: int, primer: GivenNotes | None) -> Spans:
         spans[0] = replace(spans[0], start=0)
     by_part = dict.fromkeys(range(parts), tuple(spans))
     if primer:
-        later = cut(spans, (primer.end_steps + lag for lag in (0, *(span.lag for span in spans))))
+        end = primer.end_steps
+        if chart.is_song:  # a section that it reaches the last bar of gains no notes
+            end = next((s.end for s in chart.sections if s.lines[-2] < end <= s.end), end)
+        later = cut(spans, (end + lag for lag in (0, *(span.lag for span in spans))))
         for part in range(len(primer.piece.parts)):
-            by_part[part] = tuple(span for span in later if span.start >= primer.end_steps)
+            by_part[part] = tuple(span for span in later if span.start >= end)
     return by_part
+
+
+def song_spans(chart: Chart) -> tuple[Span, ...]:
+    """Return the spans of the sections that do not come from the user's file."""
+    given = [range(s.start, s.end) for s in chart.sections if s.heading.source]
+    spans = _section_spans(chart.sections)
+    return tuple(span for span in spans if not any(span.start in steps for steps in given))
 
 
 def _section_spans(sections: Sequence[Section]) -> list[Span]:

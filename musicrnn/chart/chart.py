@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 from musicrnn.analysis.style.bars import has_short_pickup, music_start
 from musicrnn.chart.sections import Section
 from musicrnn.chart.theme import Theme
-from musicrnn.piece import NO_CHORD, Chord, Key, Meter, Note, Part, Piece
+from musicrnn.parsing.forms import CHORUS, VERSE
+from musicrnn.piece import NO_CHORD, STEPS_PER_QUARTER, Chord, Key, Meter, Note, Part, Piece
 
 # Each chord holds from its step until the next, and the first reaches back. None leaves it open.
 ChartChords = tuple[tuple[int, Chord | None], ...]
@@ -71,6 +72,15 @@ class Chart:
     def is_song(self) -> bool:
         """Whether its sections have names, such as verse and chorus, and not only letters."""
         return any(section.heading.is_named for section in self.sections)
+
+    @property
+    def is_sung(self) -> bool:
+        """Whether it has a verse and a chorus, and so a melody that one person can sing."""
+        return {VERSE, CHORUS} <= {section.kind for section in self.sections}
+
+    def bar_s(self, meter: Meter) -> float:
+        """Return how long a bar of some meter lasts at this tempo."""
+        return meter.bar_steps / STEPS_PER_QUARTER * 60 / self.tempo_bpm
 
     def with_chords(self, chords: ChartChords) -> Chart:
         """Return the chart with chords that the user asked for, if there are any."""

@@ -21,6 +21,7 @@ from musicrnn.parsing.theory import nearest_mode, pitch_name, scale_degrees
 from musicrnn.piece import MODE_SHARPS, MODES, STEPS_PER_QUARTER, Key, Meter, Piece
 
 _BEATS_A_MINUTE, _FASTEST_BPM = (40, 200), 210
+_MOST_SHARPS = 3
 _DROP_PRIMER = cure("add {}", drop_primer=True)
 
 
@@ -30,7 +31,10 @@ def draft_chart(options: Options, profile: Profile) -> Chart:
     A primer that is to be dropped is in the chart, before its `start`.
     """
     key, mode = asked_key(options)
-    key = replace(key or profile.key, mode=mode or profile.key.mode)
+    plain_mode = nearest_mode(MODES[profile.key.mode], ("major", "minor"))
+    is_plain = (options.has_groove or any(h.is_named for h in options.form)) and not options.like
+    drawn = replace(profile.key, mode=mode or (plain_mode if is_plain else profile.key.mode))
+    key = replace(key, mode=drawn.mode) if key else drawn if options.like else _ordinary(drawn)
     if options.key and not any(heading.key or heading.shift for heading in options.form):
         typed = (options.chords, *options.section_chords.values())
         refuse_other_key((chord for bars in typed for bar in bars for chord in bar), key)
@@ -99,6 +103,11 @@ def asked_meter(options: Options) -> Meter | None:
     return Meter() if options.note_values else None
 
 
+def _ordinary(key: Key) -> Key:
+    """Return the nearest key with three sharps or flats at most."""
+    return next(near for up in (0, -1, 1) if abs((near := key.moved(up)).sharps) <= _MOST_SHARPS)
+
+
 def _theme(options: Options) -> Theme | None:
     return Theme.of(options.theme.piece, is_typed=options.theme.is_typed) if options.theme else None
 
@@ -159,7 +168,7 @@ def _refuse_primer_clashes(options: Options, chart: Chart, first: Section) -> No
     if primer.end_steps >= (chart.bar_lines[-1] if chart.sections else first.end):
         cause = "the primer fills the whole piece, and leaves nothing to compose."
         raise OptionError(cause, "ask for a longer piece", _DROP_PRIMER, primer=True, **length)
-    if primer.end_steps > first.end:
+    if primer.end_steps > first.end and not chart.is_song:
         cause = "the primer is longer than a section."
         raise OptionError(cause, cure("raise {}", **length), primer=True, form=True)
     if (options.form or options.loop) and len(set(chart.meters)) > 1:

@@ -9,7 +9,7 @@ from musicrnn.analysis.style.profile import Profile
 from musicrnn.chart import sections
 from musicrnn.errors import OptionError, cure, warn
 from musicrnn.options.table import MAX_BARS, TEMPOS, Options
-from musicrnn.parsing.forms import BLUES, BLUES_BARS, INTRO, Form, Heading
+from musicrnn.parsing.forms import BLUES, BLUES_BARS, INTRO, USUAL_BARS, Form, Heading
 from musicrnn.piece import STEPS_PER_QUARTER, Meter
 
 _LONGEST_DEFAULT_BARS = 48
@@ -40,7 +40,10 @@ def settle_length(
     form = sections.inherited(options.form) or (Heading("A"),)
     if form[0].kind == BLUES:
         form = sections.blues(_blues_choruses(options, meter, tempo_bpm))
-    usual = sections.usual_lengths(form, options.section_chords, -(-(primed + 1) // 4) * 4)
+    least = -(-(primed + 1) // 4) * 4
+    if form[0].is_named and form[1:] and primed > (form[0].bars or USUAL_BARS[INTRO]):
+        form, least = sections.inherited(sections.opened_by(options.form, primed)), 0
+    usual = sections.usual_lengths(form, options.section_chords, least)
     if options.seconds:
         lengths, tempo_bpm = _timed(options, form, usual, meter, tempo_bpm, has_pickup)
     elif options.bars:

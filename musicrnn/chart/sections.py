@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from musicrnn.parsing.chord_symbols import Progression
-from musicrnn.parsing.forms import BLUES_BARS, USUAL_BARS, Form, Heading
+from musicrnn.parsing.forms import BLUES_BARS, INTRO, USUAL_BARS, VERSE, Form, Heading
 
 
 class Section(NamedTuple):
@@ -45,8 +45,19 @@ def inherited(form: Form) -> Form:
         first = firsts.setdefault(heading.kind, heading)
         keyed = heading if heading.key or heading.shift is not None else first
         bars, tempo_bpm = heading.bars or first.bars, heading.tempo_bpm or first.tempo_bpm
-        result.append(Heading(heading.label, bars, keyed.key, keyed.shift, tempo_bpm))
+        source = heading.source or (first.source if heading.label == first.label else None)
+        result.append(Heading(heading.label, bars, keyed.key, keyed.shift, tempo_bpm, source))
     return tuple(result)
+
+
+def opened_by(form: Form, bars: int) -> Form:
+    """Make a primer of so many bars a song's first section, or its first two. No intro precedes."""
+    first, *later = form[form[0].kind == INTRO and not form[0].bars :]
+    if later and bars >= 2 * USUAL_BARS[VERSE] and not first.bars:
+        first = first._replace(bars=round(bars / 8) * 4)
+        later[0] = later[0]._replace(bars=later[0].bars or bars - (first.bars or 0))
+    whole_phrases = max(-(-bars // 4) * 4, USUAL_BARS.get(first.kind, 0))
+    return (first._replace(bars=first.bars or whole_phrases), *later)
 
 
 def usual_lengths(form: Form, chords: Mapping[str, Progression], least: int = 0) -> list[int]:

@@ -31,13 +31,14 @@ def command(file: Path, **given: Any) -> None:
       musicrnn arrange song.cho --genre bossa -o bossa.mp3
       musicrnn arrange tune.mid -o band.mp3
       musicrnn arrange tune.mid --add bass,drums
+      musicrnn arrange tune.mid --genre pop --form "intro verse=1-8 chorus=9-16 bridge chorus"
       musicrnn arrange chords.mid --add melody --instrument flute -n 4 -o melodies.html
     """
     options = read_options("arrange", given)
     with naming(file):
         model, tidied, options = prepare(read_tune(file, options), options)
     results = Results(options, f"{file.stem}-arranged", file)
-    names = [role.name.lower() for role in options.add]
+    names = options.added
     for index, seed in enumerate(seeds(options)):
         new = arrange_file(model, tidied, options, seed)
         about = facts(tidied.piece) | {"seed": seed, "added": names}

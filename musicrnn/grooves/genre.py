@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from musicrnn.analysis.style.plan import ChordStyle
 from musicrnn.errors import OptionError, cure, quoted
 from musicrnn.parsing.choices import choose, squeeze
 from musicrnn.parsing.instruments import parse_instrument
@@ -29,7 +30,8 @@ class Genre:
     mode: str | None
     melodies: tuple[int, ...]  # programs
     notes_a_second: float  # of the melody
-    qualities: tuple[str, ...]  # of the chords that are drawn
+    syncopes: int  # in percent of its notes
+    chords: ChordStyle
 
     def groove(self, meter: Meter | None, seed: int) -> Groove:
         """Seeds take the grooves in turn: those in the meter, or else those in the usual one."""
@@ -51,10 +53,14 @@ def load_genre(name: str) -> Genre:
     def listed(setting: str) -> tuple[str, ...]:
         return tuple(filter(None, map(str.strip, about.get(setting, "").split(","))))
 
-    kinds = (kind.replace("major", "") for kind in about.get("chord kinds", "").split())
+    def number(setting: str) -> int:
+        return int(about.get(setting, "0").rstrip("%"))
+
+    shares = map(number, ("sevenths", "power chords", "off the key", "changes in 8 bars"))
     return Genre(
         tuple(grooves), listed("also"), listed("nearest to"), about.get("mode"),
-        tuple(map(parse_instrument, listed("melody"))), float(about["pace"]), tuple(kinds),
+        tuple(map(parse_instrument, listed("melody"))), float(about["pace"]),
+        number("syncopation"), ChordStyle(about["chords from"], *shares),
     )  # fmt: skip
 
 

@@ -42,7 +42,19 @@ _CHORDS: dict[str, _Sign] = {
 }  # fmt: skip
 _DRUM_VELOCITIES = {"X": 106, "x": 88, "o": 52}
 _OF_A_GROOVE = "groove", "meter", "tempo", "swing", "kit", "sounds", "voices", "ring"
-OF_A_GENRE = "also", "nearest to", "mode", "melody", "pace", "chord kinds"
+OF_A_GENRE = (
+    "also",
+    "nearest to",
+    "mode",
+    "melody",
+    "pace",
+    "syncopation",
+    "chords from",
+    "changes in 8 bars",
+    "sevenths",
+    "power chords",
+    "off the key",
+)
 
 _Value = TypeVar("_Value")
 _Line = tuple[int, str]  # its number, and its text after the name

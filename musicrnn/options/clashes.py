@@ -39,6 +39,9 @@ def refuse_clashes(options: Options, texture: Texture) -> None:
     ):
         if is_so:
             raise OptionError(f"{cause}. Give one of them.", **{first: True, second: True})
+    if any(heading.source for heading in form):
+        cause = "bars after = are those of a file."
+        raise OptionError(cause, cure("give the file to {}", command="arrange"), form=True)
     for name, value in sight_reading_limits(options).items():
         if options.theme:
             cause = "a theme keeps its shape. Give one of them."

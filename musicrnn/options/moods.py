@@ -29,7 +29,6 @@ class Character:
     bars: int | None = None
     # General MIDI programs to draw from, for the melody, other lines, the chords and the bass.
     sounds: tuple[tuple[int, ...], ...] = ()
-    qualities: tuple[str, ...] = ()  # of its chords, if not any
 
 
 @cache
@@ -41,7 +40,7 @@ def character(mood: str | None, genre: str | None) -> Character | None:
     style = load_genre(genre)
     usual = Character(style.grooves[0].tempos, style.mode, style.notes_a_second)
     sound = (style.melodies,)
-    return replace(feeling or usual, has_drums=None, sounds=sound, qualities=style.qualities)
+    return replace(feeling or usual, has_drums=None, sounds=sound)
 
 
 def _feeling(row: dict[str, str]) -> Character:

@@ -24,8 +24,15 @@ from musicrnn.piece import MODES, Key, Piece, Recording
 if TYPE_CHECKING:
     from musicrnn.grooves.groove import Groove
 
+VOCAL = "vocal"
 ROLES = {name: Role[name.upper()] for name in ("melody", "counter", "chords", "bass", "drums")}
-_OTHER_NAMES = {"drum": "drums", "chord": "chords", "countermelody": "counter", "lead": "melody"}
+ROLES[VOCAL] = Role.MELODY
+_OTHER_NAMES = dict.fromkeys(("vocals", "voice", "singer"), VOCAL) | {
+    "drum": "drums",
+    "chord": "chords",
+    "countermelody": "counter",
+    "lead": "melody",
+}
 
 
 @dataclass(frozen=True)
@@ -66,11 +73,15 @@ def read_programs(text: str) -> tuple[int, ...]:
     return tuple(map(parse_instrument, text.strip(", ").split(",")))
 
 
-def read_roles(text: str) -> tuple[Role, ...]:
+def read_roles(text: str) -> dict[str, Any]:
     words = [word for word in re.split(r"[\s,;+&]+", text.lower()) if word not in ("", "and")]
     if not words:
         raise OptionError(f"names no role. Try {', '.join(ROLES)}.", add=True)
-    return tuple(ROLES[choose(_OTHER_NAMES.get(w, w), ROLES, "add", "a role")] for w in words)
+    names = [choose(_OTHER_NAMES.get(word, word), ROLES, "add", "a role") for word in words]
+    if names.count(VOCAL) > 1:
+        raise OptionError("add one vocal at a time.", add=True)
+    vocal = names.index(VOCAL) if VOCAL in names else None
+    return {"add": tuple(ROLES[name] for name in names), "vocal": vocal}
 
 
 def read_chords(name: str, value: Any, context: Context) -> dict[str, Any]:

@@ -92,6 +92,7 @@ class Options:
         f"Any of {', '.join(readers.ROLES)}. Default: what a small band lacks.",
         default=(), label="Add",
     )
+    vocal: int | None = None  # set by `add`: the place in it of a melody that is to be sung
 
     input: str | None = option(
         AsGiven("NAME"), "jam", _INPUT,
@@ -240,8 +241,10 @@ class Options:
         label="Seconds", example="30",
     )
     form: Form = option(
-        Text(parse_form, "SECTIONS", suggestions=_FORMS), "compose", SHAPE,
+        Text(parse_form, "SECTIONS", suggestions=_FORMS), "compose arrange", SHAPE,
         f'Such as AABA, "intro:4 verse chorus:8 outro", {", ".join(READY_MADE)} or blues.',
+        {"arrange": 'Make a song, such as "intro verse=1-8 chorus=9-16 verse chorus bridge chorus".'
+         " The bars after = are the file's, and the other sections are new."},
         default=(), label="Form", example="AABA",
     )
     intro: int = option(
@@ -419,6 +422,12 @@ class Options:
     def character(self) -> Character | None:
         """What the mood and the genre ask for together."""
         return character(self.mood, self.genre)
+
+    @property
+    def added(self) -> list[str]:
+        """The names of the roles in `add`."""
+        names = enumerate(role.name.lower() for role in self.add)
+        return [readers.VOCAL if place == self.vocal else name for place, name in names]
 
     @property
     def has_groove(self) -> bool:

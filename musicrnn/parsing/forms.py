@@ -39,6 +39,7 @@ class Heading(NamedTuple):
     key: Key | None = None
     shift: int | None = None
     tempo_bpm: float | None = None
+    source: tuple[int, int] | None = None  # the first and last of a file's bars that it is
 
     @property
     def kind(self) -> str:
@@ -53,13 +54,17 @@ Form = tuple[Heading, ...]
 
 
 def parse_form(text: str) -> Form:
-    """Read sections, each with any of `:bars`, `:key`, `:+semitones` and `:90bpm` after it."""
+    """Read sections, each with any of `:bars`, `:key`, `:+semitones` and `:90bpm` after it.
+
+    `=1-8` takes those bars of a file.
+    """
     if squeeze(text) == BLUES:
         return (Heading(BLUES),)
     spelled = re.sub(
         r" ?: ?", ":", _spelled(READY_MADE.get(squeeze(text), text).replace('"', "''"))
     )
     spelled = re.sub(r"(?i)(?<=[a-g#]) (?=(?:major|minor)\b)|(?<=\d) (?=bpm)", "", spelled)
+    spelled = re.sub(r"(?i) ?= ?(?:bars? ?)?(\d+)(?: ?(?:-|to|\.\.) ?(\d+))?", r":=\1=\2", spelled)
     headings: list[Heading] = []
     for word in filter(None, re.split(r"[ ,;|/>]+|(?<!:)-", spelled)):
         name, *details = word.split(":")
@@ -71,6 +76,12 @@ def parse_form(text: str) -> Form:
             f"not a form of up to {MAX_SECTIONS} sections. {_EXAMPLES}", form=quoted(text)
         )
     return tuple(headings)
+
+
+def section_kind(name: str) -> str:
+    """Return what a section's name or a marker such as `Verse 2` says that it is."""
+    word = _spelled(name).lower().strip().rstrip("'")
+    return _OTHER_NAMES.get(word, word)
 
 
 def split_section_chords(text: str) -> dict[str, str]:
@@ -123,6 +134,12 @@ def _is_a_word(word: str) -> bool:
 
 def _with_detail(heading: Heading, detail: str) -> Heading:
     value: float
+    if match := re.fullmatch(r"=([0-9]{1,9})=([0-9]{0,9})", detail):
+        first, last = int(match[1]), int(match[2] or match[1])
+        if not 1 <= first <= last < first + _LIMITS["bars"][1]:
+            cause = f"{heading.label}={first}-{last} is not a stretch of bars, such as 1-8."
+            raise OptionError(cause, form=True)
+        return heading._replace(source=(first, last))
     if re.fullmatch(r"[+-]?[0-9]{1,9}", detail):
         name, value = "bars" if detail.isdigit() else "shift", int(detail)
     elif match := re.fullmatch(r"(?i)([0-9]{1,9}(\.[0-9]+)?)bpm", detail):

@@ -13,10 +13,9 @@ from musicrnn.chart.untied_values import fitting
 from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import END, POSITION, TOKENS
 from musicrnn.nn.parameters import Array
-from musicrnn.piece import STEPS_PER_QUARTER
 from musicrnn.sampling.pitches import PartPitches
 
-_GRID_STEPS = 6  # between the onsets of pitches that get a new rhythm, if they fit on it
+_GRID_STEPS = 6  # of a sung line, and of pitches that get a new rhythm if they fit on it
 
 
 class BarRhythm:
@@ -61,6 +60,9 @@ class BarRhythm:
         arrangement, t, positions = pitches.arrangement, self.tracker, np.arange(self.tracker.steps)
         if self.values:
             self.is_free &= [bool(self._fitting(position, t.steps)) for position in range(t.steps)]
+        if pitches.is_sung:  # swing would shorten a sixteenth
+            is_swung = any(groove.swung_pair for groove in pitches.options.groove)
+            self.is_free &= positions % (_GRID_STEPS << is_swung) == 0
         if arrangement.writes_pickup and not t.bar:
             self.is_free[: (t.steps + 1) // 2] = False
         is_required = t.line + positions == downbeat
@@ -69,9 +71,9 @@ class BarRhythm:
         if pitches.is_closing(t.line) and self.is_free.any():
             on_beats = self.is_free & (positions % self.beat == 0)
             self.finals = [int((on_beats if on_beats.any() else self.is_free).argmax())]
-            if arrangement.is_solo:  # which may come home on a later beat, if that leaves it time
-                later = positions[on_beats & (positions <= t.steps - STEPS_PER_QUARTER)].tolist()
-                self.finals = later or self.finals
+            if arrangement.is_solo:  # which may come home half way, if that leaves it two beats
+                is_strong = (2 * positions % t.steps == 0) & (positions <= t.steps - 2 * self.beat)
+                self.finals = positions[on_beats & is_strong].tolist() or self.finals
             else:  # one stroke of each chord
                 changes = self.is_free & pitches.context.is_new_chord[t.line : t.line + t.steps]
                 if arrangement.is_held_to_chords and changes.any() and not t.is_drum:
@@ -121,7 +123,7 @@ class BarRhythm:
         t = self.tracker
         values = self._fitting(t.position, self._stop(t.position))
         if self.is_final:
-            return [value for value in values if value >= min(values[-1], STEPS_PER_QUARTER)]
+            return values[-1:]
         onsets = {*np.flatnonzero(self.mask()[POSITION : POSITION + t.steps]).tolist(), t.steps}
         return [value for value in values if t.position + value in onsets] or values[-1:]
 

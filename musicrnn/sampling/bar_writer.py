@@ -20,7 +20,6 @@ from musicrnn.encoding.planned.vocabulary import (
     length_token,
 )
 from musicrnn.nn.parameters import Array
-from musicrnn.piece import STEPS_PER_QUARTER
 from musicrnn.sampling.bar_rhythm import BarRhythm
 from musicrnn.sampling.guarantees import Leaps, Rule
 from musicrnn.sampling.pitches import PartPitches
@@ -117,9 +116,7 @@ class BarWriter:
         if self.rhythm.values:
             self._draw(np.isin(_TOKENS, [length_token(steps) for steps in self.rhythm.lengths()]))
         elif is_final and self.pitches.arrangement.is_solo:
-            room = t.steps - t.position
-            shortest, longest = length_token(min(STEPS_PER_QUARTER, room)), length_token(room)
-            self._draw((shortest <= _TOKENS) & (longest >= _TOKENS))
+            self._draw(np.equal(_TOKENS, length_token(t.steps - t.position)))
         onsets = self.rhythm.mask()
         while True:
             is_owed = basses is not None and not basses[t.pitches[-1]]

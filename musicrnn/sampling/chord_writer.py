@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from musicrnn.analysis.tonality.half_bars import (
 from musicrnn.arrangement.arrangement import Arrangement, Job
 from musicrnn.chart.chart import ChartChords
 from musicrnn.chart.progressions import chord_at
+from musicrnn.chart.strains import chart_strains
+from musicrnn.encoding.planned import chord_network
 from musicrnn.encoding.planned.chord_tracker import ChordTracker, chord_number, numbered_chord
 from musicrnn.encoding.planned.context import PieceContext
 from musicrnn.encoding.planned.vocabulary import CHORD, TOKENS
 from musicrnn.nn.parameters import Array
-from musicrnn.parsing.forms import BRIDGE
 from musicrnn.parsing.theory import scale_degrees
 from musicrnn.piece import MODES, Chord
 from musicrnn.sampling.guarantees import Originality
@@ -101,37 +103,53 @@ def _draw(
     warmth: float,
 ) -> list[int]:
     """Return a chord's number for every half bar."""
-    options, chart, halves = predictor.options, arrangement.chart, arrangement.bars.halves()
+    options, chart = predictor.options, arrangement.chart
     is_minor = 3 in MODES[chart.key.mode]
     scale = set(scale_degrees(options.allowed_scale, chart.key.mode))
     in_scale = np.array([scale.issuperset(chord.pitch_classes) for chord in PLAN_CHORDS])
     at_home = _marks(((0, "m" * is_minor), (0, "5"), (0, "m7" if is_minor else "maj7")))
-    qualities = options.character.qualities if options.character else ()
-    in_genre = np.array([chord.quality in qualities for chord in PLAN_CHORDS])
-    bridges = {section.start for section in chart.sections if section.kind == BRIDGE} - {0}
     theme_nats = options.biases.theme_fit * chord_fits(arrangement, context)
-    tracker = ChordTracker(context, given)
+    tracker, row = _tracker(arrangement, context, given, predictor)
+    if arrangement.chord_style:
+        predictor = predictor.with_network(
+            chord_network.layout(), chord_network.load_chord_network()
+        )
     approaches = [tracker.origins[2 * bar - 1] for bar in arrangement.closing_bars if bar]
     predictor.restart()
     while tracker.is_open:
         lasting = range(tracker.half, tracker.half + tracker.halves)
         limits = [in_scale]
-        if halves[tracker.half] in bridges:
-            limits.append(_NUMBERS % 12 > 0)
-        if tracker.half in (0, tracker.again):
+        if chart.is_loop and tracker.half == tracker.again:
             limits.append(at_home)
         if any(half in lasting for half in approaches):
             limits.append(_marks(_CADENCES[is_minor]))
-        limits.append(in_genre)
-        if tracker.following is not None:  # so that the chord changes where a section returns
-            limits.append(np.not_equal(_NUMBERS, tracker.following))
+        if chart.is_loop and lasting.stop == len(given) and tracker.following is not None:
+            limits.append(np.not_equal(_NUMBERS, tracker.following))  # so it leads back
         mask, nats = np.arange(TOKENS) >= CHORD, np.zeros(TOKENS)
         for limit in limits:  # each gives way if those before it leave it no chord
             mask[CHORD:] &= limit if (mask[CHORD:] & limit).any() else True
         nats[CHORD:] = theme_nats[lasting].sum(axis=0)
-        row, temperature = predictor.columns.chord_row(tracker), options.biases.melody_temperature
-        tracker.advance(predictor.draw(row[None], mask, warmth * temperature, nats) - CHORD)
+        temperature = warmth * options.biases.melody_temperature
+        tracker.advance(predictor.draw(row()[None], mask, temperature, nats) - CHORD)
     return tracker.chords
+
+
+def _tracker(
+    arrangement: Arrangement,
+    context: PieceContext,
+    given: Sequence[int | None],
+    predictor: Predictor,
+) -> tuple[ChordTracker, Callable[[], Array]]:
+    """Return a tracker, and what makes its next row: for the chord network, or for the model."""
+    if not (style := arrangement.chord_style):
+        tracker = ChordTracker(context, given)
+        return tracker, partial(predictor.columns.chord_row, tracker)
+    chart = arrangement.chart
+    lines = [line for line in chart.bar_lines if line >= chart.start]
+    strains = chart_strains(chart) if style.source in chord_network.SONG_SOURCES else ()
+    sections = {arrangement.bars.at(lines[strain.first]): strain.kind for strain in strains}
+    song = chord_network.SongTracker(context, given, style, sections)
+    return song, song.row
 
 
 def _marks(chords: Sequence[tuple[int, str]]) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
@@ -136,14 +137,25 @@ class Leaps(Rule):
         return not goals or min(abs(pitch - goal) for goal in goals) <= reach
 
 
+def widest_leap(arrangement: Arrangement, options: Options) -> int | None:
+    """Return the most semitones by which the melody may move."""
+    return min(options.max_leap or 12, 12) if arrangement.is_sung else options.max_leap
+
+
 def keeps_leaps(arrangement: Arrangement, options: Options, piece: Piece) -> bool:
     """Check the joins that no single note was drawn for: into a repeat, and round a loop."""
-    line, most = piece.top_line(), options.max_leap or 127
+    line, most = piece.top_line(arrangement.lead), widest_leap(arrangement, options) or 127
     line += [note for note in line if piece.loop and note.onset_steps >= piece.loop_start_steps][:1]
     return all(
-        abs(a.pitch - b.pitch) <= most or arrangement.is_supplied(0, b.onset_steps)
+        abs(a.pitch - b.pitch) <= most or arrangement.is_supplied(arrangement.lead, b.onset_steps)
         for a, b in pairwise(line)
     )
+
+
+def is_stuck(pitches: Sequence[int]) -> bool:
+    """Say whether a melody of some length has under five pitches, or nearly half on one."""
+    counts = Counter(pitches)
+    return len(pitches) > 20 and (len(counts) < 5 or max(counts.values()) > 0.45 * len(pitches))
 
 
 def playable(options: Options, key: Key, low: int, high: int) -> list[bool]:

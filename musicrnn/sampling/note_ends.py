@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from musicrnn.analysis.style.plan import Role
+from musicrnn.analysis.style.plan import Breath, Role
 from musicrnn.arrangement.arrangement import Job
 from musicrnn.encoding.planned.context import clashing
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note
 from musicrnn.sampling.pitches import EIGHTH_STEPS, PartPitches
+
+_SIXTEENTH_STEPS = EIGHTH_STEPS // 2
+_BREATH_STEPS = 2 * EIGHTH_STEPS  # a note, and the rest after it
 
 
 def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> list[Note]:
@@ -31,10 +35,14 @@ def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> 
         if span := arrangement.span_at(pitches.part, step):
             ends = [span.end, struck.get(note.pitch, span.end)]
             is_last = pitches.is_closing(step) and plan.role != Role.DRUMS
+            is_final = span.keep == "nothing" and not pitches.options.allowed_lengths
+            is_final = is_final and following >= context.bar_ends[step]
             if is_last or is_new_meter:
                 ends.append(int(context.bar_ends[step]))
-            if arrangement.is_solo or not is_last:  # a band holds its last chord to the bar line
-                ends.append(note.end_steps)
+            if not is_last or (
+                arrangement.is_solo and not is_final
+            ):  # the last holds to the bar line
+                ends.append(max(note.end_steps, step + _SIXTEENTH_STEPS * pitches.is_sung))
             if span.keep != "rhythm" and not pitches.options.allowed_lengths:
                 if plan.polyphony == 1 or span.keep == "pitches":
                     ends.append(following)
@@ -46,7 +54,26 @@ def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> 
                     ends.append(_first_clash(note, clashes, context.shift))
             result.append(replace(note, length_steps=min(ends) - step))
         struck[note.pitch] = step
-    return result[::-1]
+    return _with_breaths(result[::-1], pitches) if pitches.is_sung else result[::-1]
+
+
+def _with_breaths(notes: list[Note], pitches: PartPitches) -> list[Note]:
+    """Where the plan has a breath, the bar's longest note leaves an eighth's rest at least."""
+    arrangement, result = pitches.arrangement, list[Note]()
+    for number, group in groupby(notes, lambda note: arrangement.bars.at(note.onset_steps)):
+        bar, line = list(group), arrangement.bars.lines[number + 1]
+        if pitches.plan.bars[number].breath == Breath.REST and not pitches.is_closing(line - 1):
+            while (
+                max(gaps := np.diff([*(n.onset_steps for n in bar), line])) < _BREATH_STEPS
+                and bar[1:]
+            ):
+                bar.pop()
+            i = len(gaps) - 1 - int(gaps[::-1].argmax())
+            room = int(gaps[i]) - EIGHTH_STEPS
+            shortened = replace(bar[i], length_steps=min(bar[i].length_steps, room))
+            bar[i : i + 1] = [shortened] * (room >= _SIXTEENTH_STEPS)
+        result += bar
+    return result
 
 
 def _first_chord_without(note: Note, pitches: PartPitches) -> int:

@@ -12,7 +12,15 @@ from musicrnn.arrangement.arrangement import Job
 from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.nn.parameters import Array
 from musicrnn.sampling.bar_writer import BarWriter
-from musicrnn.sampling.guarantees import Circling, Departure, FreePitches, Leaps, Originality, Rule
+from musicrnn.sampling.guarantees import (
+    Circling,
+    Departure,
+    FreePitches,
+    Leaps,
+    Originality,
+    Rule,
+    is_stuck,
+)
 from musicrnn.sampling.pitches import PartPitches
 from musicrnn.sampling.predictor import DeadEnd, Predictor
 from musicrnn.sampling.theme_notes import theme_bars
@@ -43,14 +51,16 @@ class PartWriter:
         self.firsts = first_hearings(lags)
 
     def write(self, state: Array | None) -> list[Bar] | None:
-        """Return bars that keep the guarantees and, if they can, differ from what was there."""
+        """Return bars that keep the guarantees and, if they can, are new and not stuck."""
         best = None
         for _ in range(_ATTEMPTS):
             try:
-                best = self._attempt(state, departs=best is not None)
+                best = self._attempt(state, departs=best is not None and any(self.old))
             except DeadEnd:
                 continue
-            if not any(self.old) or list(map(struck, best)) != list(map(struck, self.old)):
+            is_same = any(self.old) and list(map(struck, best)) == list(map(struck, self.old))
+            line = [onset.pitches[0] for bar in self.open for onset in best[bar]]
+            if not (is_same or (self.plan.role == Role.MELODY and is_stuck(line))):
                 break
         return best
 
@@ -76,12 +86,12 @@ class PartWriter:
         is_melody = self.plan.role == Role.MELODY or not self.part
         most = self.options.max_copy
         self.originality = Originality(corpus.fingerprints, most, is_melody=is_melody)
-        self.leaps = Leaps(self.options.max_leap or 127)
+        self.leaps = Leaps(self.pitches.max_leap or 127)
         if self.is_drum:
             return [], []
         firm: list[Rule] = [self.originality]
         soft: list[Rule] = []
-        if self.options.max_leap:
+        if self.pitches.max_leap:
             firm.append(self.leaps)
         if departs or (
             self.part == arrangement.lead and (is_melody or arrangement.job is Job.VARY)
@@ -137,7 +147,7 @@ class PartWriter:
 
     def _joins(self, copy: Bar, number: int, *, leads_on: bool = False) -> bool:
         """Say whether a copy keeps to `--max-leap` from the bar before, and maybe to the next."""
-        if not (copy and self.options.max_leap):
+        if not (copy and self.pitches.max_leap):
             return True
         goals, notes = self.pitches.goals(number, self._following(number))
         if leads_on and not self.leaps.reaches(copy[-1].pitches[0], goals, notes):

@@ -13,7 +13,7 @@ from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.options.table import Options
 from musicrnn.piece import STEPS_PER_QUARTER
-from musicrnn.sampling.guarantees import playable
+from musicrnn.sampling.guarantees import playable, widest_leap
 
 EIGHTH_STEPS = STEPS_PER_QUARTER // 2
 _KIT = range(35, 82)  # General MIDI's drums
@@ -36,6 +36,8 @@ class PartPitches:
     ) -> None:
         self.arrangement, self.options, self.context = arrangement, options, context
         self.part, self.plan = part, context.plan.parts[part]
+        self.is_sung = arrangement.is_sung and part == arrangement.lead
+        self.max_leap = widest_leap(arrangement, options) if part == arrangement.lead else None
         lines = context.bars.lines
         self.closing = [range(*lines[bar : bar + 2]) for bar in arrangement.closing_bars]
         self.others = Others(context, context.parts.keys() - {part})

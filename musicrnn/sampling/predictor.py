@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 
+from musicrnn.encoding.features import Layout
 from musicrnn.encoding.planned import examples, melody_inputs
 from musicrnn.model import Model
-from musicrnn.nn.network import FORBIDDEN
+from musicrnn.nn.network import FORBIDDEN, Network
 from musicrnn.nn.parameters import Array
 from musicrnn.options.table import Options
 from musicrnn.sampling.token_sampler import TokenSampler
@@ -29,7 +31,14 @@ class Predictor:
         self.model, self.options = model, options
         self.sampler = TokenSampler(options, model.encoding.kinds, rng)
         self.columns = (melody_inputs if model.texture == "melody" else examples).COLUMNS
+        self.layout, self.network = model.layout, model.network
         self.restart()
+
+    def with_network(self, layout: Layout, network: Network) -> Predictor:
+        """Return one that draws the same tokens from another network."""
+        other = copy(self)
+        other.layout, other.network = layout, network
+        return other
 
     @property
     def usual_source(self) -> int:
@@ -37,15 +46,15 @@ class Predictor:
         return Counter(profile.source for profile in self.model.corpus.profiles).most_common()[0][0]
 
     def restart(self, state: Array | None = None) -> None:
-        self.state = self.model.network.zero_state(1) if state is None else state.copy()
+        self.state = self.network.zero_state(1) if state is None else state.copy()
 
     def logits(self, rows: Array) -> Array:
         """Read on through rows (T, columns), and return the logits of the last ones."""
         for start in range(-(-len(rows) % _WINDOW_STEPS), len(rows), _WINDOW_STEPS):
-            window = self.model.layout.window(
+            window = self.layout.window(
                 rows[max(start, 0) : start + _WINDOW_STEPS, None], resets=False
             )
-            logits = self.model.network.forward(window, self.state)
+            logits = self.network.forward(window, self.state)
         return logits
 
     def draw(

@@ -137,7 +137,7 @@ class TakeEditor:
         options, before = self.settled(take, kept, options), self.recording(take)
         after = arrange(before, **options)
         names = [track.name.lower() for track in after.tracks[len(before.tracks) :]]
-        label = f"Added {wording.listed(names)}"
+        label = "Made a song" if "form" in options else f"Added {wording.listed(names)}"
         label += f" in {wording.bars_label(options['bars'])}" if "bars" in options else ""
         return self.add_edit(take, after, label, self._command("arrange", take, options))
 

@@ -111,6 +111,15 @@ def by_part(piece: Piece) -> list[list[Note]]:
     return parts
 
 
+def contour(bar: Bar) -> tuple[tuple[int, int], ...]:
+    """Return each onset's position, and whether the top line goes up, down or neither to it."""
+    tops = [onset.pitches[0] for onset in bar]
+    return tuple(
+        (onset.position, (top > last) - (top < last))
+        for onset, top, last in zip(bar, tops, tops[:1] + tops, strict=False)
+    )
+
+
 def struck(bar: Bar) -> tuple[tuple[int, tuple[int, ...]], ...]:
     """Return what makes two bars the same: their onsets and pitches."""
     return tuple(onset[:2] for onset in bar)

@@ -45,6 +45,15 @@ class Relation(IntEnum):
     SAME_RHYTHM = 3
     TRANSPOSED = 4
     SAME = 5
+    SEQUENCE = 6  # the same rhythm, and the same ups and downs
+
+
+class Breath(IntEnum):
+    """Whether a phrase of the melody ends in a bar."""
+
+    NONE = 0
+    LONG_NOTE = 1
+    REST = 2
 
 
 class Change(IntEnum):
@@ -55,6 +64,17 @@ class Change(IntEnum):
     TO_HEARD = 2
     BACK = 3  # to the chord before last
     SAME_ROOT = 4
+    OPEN = 5  # the chord network decides. No plan is read with this
+
+
+class ChordStyle(NamedTuple):
+    """What the chord network is asked for, mostly in percent of the time. At -1 it is free."""
+
+    source: str
+    sevenths: int = -1
+    power_chords: int = -1
+    off_key: int = -1
+    changes: int = -1  # in eight bars
 
 
 class BarPlan(NamedTuple):
@@ -71,6 +91,9 @@ class BarPlan(NamedTuple):
     kit: int = 0  # a bit for each of the DRUM_FAMILIES that is played
     kicks: int = 0
     snares: int = 0
+    is_late: int = 0  # a melody has no note on the downbeat
+    breath: int = Breath.NONE
+    height: int = 0  # of a melody's bar over its register, in minor thirds, from -2 to 2
 
     def scaled(self, share: float) -> BarPlan:
         """Return the entry with so many times as much in it."""
@@ -98,6 +121,10 @@ class PartPlan:
     off_chord: int  # the percentage of its notes that are outside the chord
     off_key: int
     bars: tuple[BarPlan, ...] = ()
+    # How its top line moves, in percent of its notes. These are -1 for a part too short to tell.
+    repeats: int = -1  # to the same pitch
+    steps: int = -1  # by a semitone or two
+    syncopes: int = -1  # off the beat, with nothing struck on the next one
 
     @classmethod
     def unplayed(cls, role: int, program: int) -> PartPlan:

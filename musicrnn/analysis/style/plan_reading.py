@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from musicrnn.analysis.style.bars import Bar, Bars, by_part, struck
+from musicrnn.analysis.style.bars import Bar, Bars, by_part, contour, struck
 from musicrnn.analysis.style.plan import (
     DRUM_FAMILY,
     FARTHEST_BARS,
     BarPlan,
+    Breath,
     Change,
     PartPlan,
     Plan,
@@ -21,13 +24,15 @@ from musicrnn.analysis.style.plan import (
 )
 from musicrnn.analysis.tonality.chords import Chords
 from musicrnn.analysis.tonality.half_bars import at_changes, chords_at, half_bar_chords
-from musicrnn.piece import Chord, Note, Piece
+from musicrnn.piece import STEPS_PER_QUARTER, Chord, Note, Piece
 
 PHRASE_BARS = 4
 _BASSES = range(32, 40)  # General MIDI's
 _HIGHEST_BASS = 56  # as a mean pitch
 _ALIKE_LAGS = (4, 2, 8, 1, 16, 3, 6, 12)  # of two bars that are as alike, the first is named
 _ALIKE_SHARE = 0.4
+MOTIF_ONSETS = 3  # the fewest in a bar that has a contour
+_TELLING_ONSETS = 24  # the fewest from which a part's way of moving is told
 
 
 @dataclass(frozen=True)
@@ -57,10 +62,13 @@ def read_plan(piece: Piece, roles: Mapping[int, Role] | None = None) -> PlannedP
     order = Plan(tuple(plans), (), (), ()).order
     for place, index in enumerate(order):
         is_drum = piece.parts[index].is_drum
-        planned = _bar_plans(parts[index], [()] * len(harmonies) if is_drum else harmonies, bars)
+        planned = _bar_plans(parts[index], None if is_drum else harmonies, bars)
         planned = _with_counts(planned, parts[index], bars, () if is_drum else piece.chords)
         if not is_drum:
             planned = _with_partners(planned, parts[index], {i: parts[i] for i in order[:place]})
+            plans[index] = _with_motion(plans[index], parts[index], bars)
+        if plans[index].role == Role.MELODY:
+            planned = _with_phrasing(planned, parts[index], bars, plans[index].register)
         plans[index] = replace(plans[index], bars=tuple(planned))
     scale = set(piece.key.scale)
     off_key = _percent([not scale.issuperset(chord.pitch_classes) for chord in chords])
@@ -119,8 +127,49 @@ def _with_bass(plans: list[PartPlan], parts: Sequence[Sequence[Bar]]) -> list[Pa
     return [replace(p, role=Role.BASS) if i in basses else p for i, p in enumerate(plans)]
 
 
-def _bar_plans(part: Sequence[Bar], harmonies: Sequence[object], bars: Bars) -> list[BarPlan]:
-    """Relate each bar to the earlier one that it has most in common with."""
+def _with_motion(plan: PartPlan, part: Sequence[Bar], bars: Bars) -> PartPlan:
+    tops = [
+        (line + onset.position, onset.pitches[0], -onset.position % min(meter.beat_steps, 36))
+        for line, meter, bar in zip(bars.lines, bars.meters, part, strict=False)
+        for onset in bar
+    ]
+    if len(tops) < _TELLING_ONSETS:
+        return plan
+    onsets, pitches, to_beat = np.array(tops).T
+    leaps, to_beat = np.abs(np.diff(pitches)), to_beat[:-1]
+    marks = leaps == 0, (leaps > 0) & (leaps <= 2), (to_beat > 0) & (np.diff(onsets) > to_beat)
+    repeats, steps, syncopes = (round(100 * float(mark.mean())) for mark in marks)
+    return replace(plan, repeats=repeats, steps=steps, syncopes=syncopes)
+
+
+def _with_phrasing(
+    plans: Sequence[BarPlan], part: Sequence[Bar], bars: Bars, register: int
+) -> list[BarPlan]:
+    result, following = list(plans), bars.lines[-1]
+    for number in reversed(range(len(part))):
+        breath = Breath.NONE
+        for onset in reversed(part[number]):
+            step = bars.lines[number] + onset.position
+            gap, following = following - step, step
+            if (
+                2 * gap >= 3 * STEPS_PER_QUARTER
+                and 2 * (gap - onset.lengths[0]) >= STEPS_PER_QUARTER
+            ):
+                breath = Breath.REST
+            elif gap >= 2 * STEPS_PER_QUARTER:
+                breath = max(breath, Breath.LONG_NOTE)
+        if part[number]:
+            is_late = int(part[number][0].position > 0)
+            above = fmean(pitch for onset in part[number] for pitch in onset.pitches) - register
+            height = max(-2, min(round(above / 3), 2))
+            result[number] = plans[number]._replace(is_late=is_late, breath=breath, height=height)
+    return result
+
+
+def _bar_plans(
+    part: Sequence[Bar], harmonies: Sequence[object] | None, bars: Bars
+) -> list[BarPlan]:
+    """Relate each bar to the earlier one that it has most in common with. Drums have no harmony."""
     latest: dict[object, int] = {}
     contents = [_content(bar) for bar in part]
     plans = []
@@ -130,11 +179,13 @@ def _bar_plans(part: Sequence[Bar], harmonies: Sequence[object], bars: Bars) -> 
             continue
         notes, top, size = struck(bar), bar[0].pitches[0], bars.steps(number)
         shape = tuple((position, *(p - top for p in pitches)) for position, pitches in notes)
-        keys = (
-            (Relation.SAME, size, notes, harmonies[number]),
+        keys: list[tuple[Any, ...]] = [
+            (Relation.SAME, size, notes, harmonies and harmonies[number]),
             (Relation.SAME, size, notes),
             (Relation.TRANSPOSED, size, shape if len(bar) > 1 else notes),
-        )
+        ]
+        if harmonies and len(bar) >= MOTIF_ONSETS:
+            keys.append((Relation.SEQUENCE, size, contour(bar)))
         found = ((key[0], number - latest[key]) for key in keys if key in latest)
         near = (pair for pair in found if pair[1] <= FARTHEST_BARS)
         relation, lag = next(near, None) or _likest(part, contents, number)

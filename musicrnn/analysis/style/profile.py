@@ -11,6 +11,7 @@ from musicrnn.analysis.style.traits import circling, traits
 from musicrnn.piece import Key, Meter, Note, Part, Piece
 
 CHOIR = ("Soprano", "Alto", "Tenor", "Bass")
+HANDS = ("Right hand", "Left hand")
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,10 @@ class Profile:
 
     @classmethod
     def of(cls, piece: Piece) -> Profile:
-        """Leave out the parts' names, which may be anything, unless they are a choir's."""
-        is_choir = tuple(part.name for part in piece.parts) == CHOIR
+        """Leave out the parts' names, which may be anything, unless they are voices or hands."""
+        is_known = tuple(part.name for part in piece.parts) in (CHOIR, HANDS)
         voices = [
-            _voice(piece, part if is_choir else replace(part, name=""), notes)
+            _voice(piece, part if is_known else replace(part, name=""), notes)
             for index, part in enumerate(piece.parts)
             if (notes := [note for note in piece.notes if note.part == index])
         ]

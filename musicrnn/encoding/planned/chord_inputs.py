@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +23,8 @@ from musicrnn.encoding.planned.vocabulary import (
 _NUMBERS = np.arange(-1, len(PLAN_CHORDS))
 
 
-def _chord(
-    name: str, value: Callable[[ChordTracker], int | None], *, is_input: bool = False
+def chord(
+    name: str, value: Callable[[Any], int | None], *, is_input: bool = False
 ) -> Feature[ChordTracker]:
     """Return a feature of a chord, which points at it and, as an input, at each root from it."""
     roots = [TOKENS + (_NUMBERS + up) % 12 for up in range(12 if is_input else 1)]
@@ -31,26 +32,26 @@ def _chord(
     inputs = [_NUMBERS + 1, np.where(_NUMBERS < 0, 12, _NUMBERS % 12)] * is_input
 
     def number(tracker: ChordTracker) -> int:
-        chord = value(tracker)
-        return 0 if chord is None else 1 + chord
+        found = value(tracker)
+        return 0 if found is None else 1 + found
 
     return Feature(name, len(_NUMBERS), number, inputs, hints)
 
 
 def _recent_chord(i: int) -> Feature[ChordTracker]:
-    return _chord(f"recent chord {i}", lambda c: (*c.recent[i:], None)[0], is_input=not i)
+    return chord(f"recent chord {i}", lambda c: (*c.recent[i:], None)[0], is_input=not i)
 
 
-def _earlier_chord(bars: int) -> Feature[ChordTracker]:
-    return _chord(f"chord {bars} ago", lambda c: c.ago(bars))
+def earlier_chord(bars: int) -> Feature[ChordTracker]:
+    return chord(f"chord {bars} ago", lambda c: c.ago(bars))
 
 
 CHORDS: list[Feature[ChordTracker]] = [
-    one_hot("change", 2 * len(Change) + 1, lambda c: 1 + 2 * c.changes[c.half] + c.half % 2),
+    one_hot("change", 2 * Change.OPEN + 1, lambda c: 1 + 2 * c.changes[c.half] + c.half % 2),
     graded("halves", (1, 2, 3, 4, 5, 8, 16), lambda c: c.halves),
     graded("chords heard", (1, 2, 3, 4, 6, 9), lambda c: len(c.recent)),
-    _chord("following chord", lambda c: c.following, is_input=True),
+    chord("following chord", lambda c: c.following, is_input=True),
     classes("roots heard", lambda c: c.roots),
     *map(_recent_chord, range(RECENT_CHORDS)),
-    *map(_earlier_chord, (2, 4, 8)),
+    *map(earlier_chord, (2, 4, 8)),
 ]

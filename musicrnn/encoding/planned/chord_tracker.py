@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from musicrnn.analysis.style.plan import Change, first_hearings
 from musicrnn.analysis.tonality.half_bars import QUALITIES, nearest_quality
 from musicrnn.encoding.planned.context import PieceContext
+from musicrnn.encoding.planned.vocabulary import CHORD, NOTHING
 from musicrnn.piece import Chord
 
 RECENT_CHORDS = 6
@@ -35,15 +36,18 @@ class ChordTracker:
         self.chords: list[int] = []
         self.recent: list[int] = []  # different chords, the latest first
         self.roots = 0
-        self.again = 2 * context.bars.at(
-            context.piece.loop_start_steps
-        )  # the half that a loop goes to
+        self.again = 2 * context.bars.at(context.piece.loop_start_steps)  # where a loop goes to
         self.is_first = True
         self._fill()
 
     @property
     def is_open(self) -> bool:
         return len(self.chords) < len(self.given)
+
+    @property
+    def previous(self) -> int:
+        """The token that the network has just read."""
+        return NOTHING if self.is_first else CHORD + self.chords[-1]
 
     def advance(self, chord: int) -> None:
         self.is_first = False
@@ -55,7 +59,7 @@ class ChordTracker:
         self.recent = list(dict.fromkeys((chord, *self.recent)))
         self.roots |= 1 << chord % 12
 
-    def _settled(self, half: int) -> int | None:
+    def settled(self, half: int) -> int | None:
         origin = self.origins[half]
         if self.given[half] is None and origin < len(self.chords):
             return self.chords[origin]
@@ -64,13 +68,13 @@ class ChordTracker:
     def _fill(self) -> None:
         while self.is_open:
             half = self.half = len(self.chords)
-            chord = self._settled(half)
+            chord = self.settled(half)
             if chord is None and (self.changes[half] != Change.HOLD or not half):
                 later = range(half + 1, len(self.given))
-                stops = (h for h in later if self.changes[h] or self._settled(h) is not None)
+                stops = (h for h in later if self.changes[h] or self.settled(h) is not None)
                 stop = next(stops, len(self.given))
                 self.halves = stop - half  # for which the open chord will last
-                self.following = self._settled(stop) if stop < len(self.given) else None
+                self.following = self.settled(stop) if stop < len(self.given) else None
                 if stop == len(self.given) and self.context.piece.loop and half > self.again:
                     self.following = self.chords[self.again]
                 if self.following is None or self.changes[stop : stop + 1] != (Change.HOLD,):

@@ -5,13 +5,14 @@ The rest are in `step_inputs.py` and `chord_inputs.py`.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS
-from musicrnn.analysis.style.plan import Relation, Role
+from musicrnn.analysis.style.plan import Breath, Relation, Role
 from musicrnn.encoding.features import NOWHERE, Feature, one_hot
 from musicrnn.encoding.keys import METERS, meter_number
 from musicrnn.encoding.planned.context import PieceContext, class_set
@@ -24,7 +25,14 @@ from musicrnn.encoding.planned.tables import (
     guess,
     pitch,
 )
-from musicrnn.encoding.planned.tracker import LONGEST_RUN, RECALLED, RECENT_PITCHES, PartTracker
+from musicrnn.encoding.planned.tracker import (
+    LONGEST_GAP,
+    LONGEST_RUN,
+    NO_MOVE,
+    RECALLED,
+    RECENT_PITCHES,
+    PartTracker,
+)
 from musicrnn.encoding.planned.vocabulary import (
     END,
     FIRST_FAMILY,
@@ -87,6 +95,7 @@ def _families(name: str, value: Callable[[PartTracker], int]) -> Feature[PartTra
 
 
 _PROGRAMS = np.arange(130)
+_RELATIONS = np.array([Relation.SAME_RHYTHM if r == Relation.SEQUENCE else r for r in Relation])
 BAR: list[Feature[PartTracker]] = [
     one_hot("role", len(Role) + 1, lambda t: 1 + t.plan.role),
     Feature(
@@ -101,7 +110,13 @@ BAR: list[Feature[PartTracker]] = [
     graded("legato", (4, 7, 10, 11, 20, 35), lambda t: t.plan.legato),
     graded("off chord", _PERCENTAGES, lambda t: t.plan.off_chord),
     graded("off key", _PERCENTAGES, lambda t: t.plan.off_key),
-    one_hot("relation", len(Relation), lambda t: t.bar_plan.relation),
+    graded("repeats", (0, 3, 8, 14, 22, 32, 45, 65), lambda t: t.plan.repeats),
+    graded("steps", (0, 10, 22, 32, 42, 50, 58, 68), lambda t: t.plan.steps),
+    graded("syncopes", (0, *_PERCENTAGES), lambda t: t.plan.syncopes),
+    Feature("relation", len(Relation), lambda t: t.bar_plan.relation, [_RELATIONS]),
+    one_hot("in sequence", 2, lambda t: t.bar_plan.relation == Relation.SEQUENCE),
+    one_hot("phrasing", 2 * len(Breath), lambda t: 2 * t.bar_plan.breath + t.bar_plan.is_late),
+    one_hot("height", 5, lambda t: 2 + t.bar_plan.height),
     graded("lag", (1, 2, 3, 4, 5, 8, 9), lambda t: t.bar_plan.lag),
     graded("onsets", _COUNTS, lambda t: t.bar_plan.onsets),
     graded("pitches", (2, 3, 4, 5, 6, 8, 11), lambda t: t.bar_plan.pitches),
@@ -164,6 +179,33 @@ def _recalled(index: int, *, is_followed: bool = False) -> list[Feature[PartTrac
             pitch(f"{name} leap", by_leap, (-1, 0, 1)),
         ]
     return features
+
+
+def by_scale_steps(index: int) -> Feature[PartTracker]:
+    """Return the pitch that makes a recalled bar's next move, counted in steps of the scale."""
+
+    def moved(t: PartTracker) -> int:
+        recall = t.recalls[index]
+        if recall.leap == NOTHING:
+            return 0
+        return 1 + t.along_scale(t.degrees[recall.guess] - t.degrees[recall.guess - recall.leap])
+
+    return pitch(f"{RECALLED[index]} along the scale", moved)
+
+
+def _named_move(t: PartTracker) -> int:
+    leap = t.recalls[0].leap
+    return 0 if leap == NOTHING else 1 + bisect_right((-4, -2, 0, 1, 3, 5), leap)
+
+
+def _figure_pitch(t: PartTracker) -> int:
+    move = t.figure_match.guess
+    return 1 + t.along_scale(move - NO_MOVE) if move > LONGEST_GAP else 0
+
+
+def _figure_onset(t: PartTracker) -> int:
+    gap = t.figure_match.guess
+    return _position(t, gap) if 0 <= gap <= LONGEST_GAP else NOTHING
 
 
 def _nth(values: list[int], index: int) -> int:
@@ -262,6 +304,14 @@ TOKEN: list[Feature[PartTracker]] = [
     pitch("matched leap", lambda t: _matched(t.anchor + t.leap_match.guess, t.leap_match.length)),
     graded("pitch match trust", MATCHES, lambda t: t.pitch_match.length),
     graded("leap match trust", MATCHES, lambda t: t.leap_match.length),
+    # Motifs: the same rhythm and moves, anywhere along the scale.
+    *map(by_scale_steps, (0, 1)),
+    one_hot("named move", 8, _named_move),
+    pitch("figure's pitch", _figure_pitch),
+    guess("figure's onset", _figure_onset),
+    graded("figure match trust", (2, 4, 5, 6, 8, 10, 14, 24), lambda t: t.figure_match.length),
+    classes("classes after anchor", lambda t: t.followers.get(t.anchor, 0)),
+    graded("into phrase", (24, 48, 96, 144, 192, 288, 384), lambda t: t.now - t.phrase_step),
     *(feature for i in range(len(RECALLED) - 1) for feature in _recalled(i, is_followed=i < 2)),
 ]
 PARTNER: list[Feature[PartTracker]] = [

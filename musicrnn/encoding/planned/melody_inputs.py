@@ -84,7 +84,7 @@ def _matched_shape(t: MelodyTracker) -> int:
     """Return where the longest match of moves along the scale leads from here."""
     if not t.shape_match.length:
         return 0
-    return 1 + t.scale[(t.degree(t.anchor) + t.shape_match.guess) % 256 % len(t.scale)]
+    return 1 + t.scale[(t.degrees[t.anchor] + t.shape_match.guess) % 256 % len(t.scale)]
 
 
 def _to_following(t: MelodyTracker) -> int:
@@ -96,7 +96,7 @@ _PLACE: list[Feature[Place]] = [
     one_hot("bar of sixteen", 16, lambda p: (p.bar - p.context.has_pickup) % 16),
     one_hot("bars to go", 18, lambda p: min(bars_left(p), 17)),
 ]
-_TOKEN: list[Feature[MelodyTracker]] = [
+_TOKEN: list[Feature[Any]] = [
     # The grammar of one note at a time, with no loudness.
     Feature(
         "pitches below", POSITION + 1, lambda t: POSITION * (t.position >= 0 and not t.pitches)
@@ -121,6 +121,7 @@ _TOKEN: list[Feature[MelodyTracker]] = [
     *map(_agreement, range(2)),
     pitch("matched shape", _matched_shape),
     graded("shape match trust", MATCHES, lambda t: t.shape_match.length),
+    *map(inputs.by_scale_steps, (2, 3, 5)),
     # The compass so far, and the next bar's first note if that is settled.
     pitch("lowest", lambda t: (1 + t.lowest) % (POSITION + 1), range(-5, 1)),
     pitch("highest", lambda t: 1 + t.highest, range(6)),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-
 from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import BarPlan
 from musicrnn.encoding.echoes import Echoes
@@ -12,7 +10,6 @@ from musicrnn.encoding.planned.melody_form import Form
 from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import END, NOTHING, POSITION, length_token
 from musicrnn.encoding.recall import LongestMatch
-from musicrnn.piece import MODES
 
 _WHICH_BAR, _ONSET, _PITCH, _LENGTH = range(4)  # the kinds of token that may be due
 
@@ -23,14 +20,9 @@ class MelodyTracker(PartTracker):
     def __init__(self, context: PieceContext, part: int) -> None:
         super().__init__(context, part)
         self.echoes, self.shape_match = Echoes(NOTHING), LongestMatch()
-        mode = MODES[context.piece.key.mode]
-        self.scale = [pitch for pitch in range(128) if pitch % 12 in mode]
         self.lowest, self.highest, self.classes_used = POSITION, -1, 0
         self.pitch = 0  # the last one
         self.is_asking, self.form = False, Form()
-
-    def degree(self, pitch: int) -> int:
-        return bisect_right(self.scale, pitch) - 1
 
     def skip(self, bar: Bar) -> None:
         number, before = len(self.bars), -1
@@ -74,7 +66,7 @@ class MelodyTracker(PartTracker):
 
     def _hear(self, pitch: int) -> None:
         if self.highest >= 0:
-            self.shape_match.add((self.degree(pitch) - self.degree(self.pitch)) % 256)
+            self.shape_match.add((self.degrees[pitch] - self.degrees[self.pitch]) % 256)
         self.pitch, self.classes_used = pitch, self.classes_used | 1 << pitch % 12
         self.lowest, self.highest = min(self.lowest, pitch), max(self.highest, pitch)
 

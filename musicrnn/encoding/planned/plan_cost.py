@@ -16,7 +16,7 @@ from musicrnn.encoding.planned.inputs import BAR, PLACE
 
 _OF_THE_PART = (
     "role", "instrument", "register", "compass", "density", "thickness", "polyphony", "legato",
-    "off chord", "off key",
+    "off chord", "off key", "repeats", "steps", "syncopes",
 )  # fmt: skip
 _PART_NATS = math.log(128) + sum(math.log(f.size) for f in BAR if f.name in _OF_THE_PART)
 # Key, meter, tempo and the like; the length; and the last chord, which the others lead to.
@@ -50,7 +50,12 @@ def plan_nats(plan: Plan) -> tuple[float, float]:
             if bar.relation == Relation.SAME:
                 repeats.append((context, bar.lag))
             elif bar.relation != Relation.SILENT:
-                relations.append(((index, number and last.relation), bar.relation - 1))
+                relation = min(bar.relation, Relation.SAME) - 1  # a sequence takes that place
+                relations.append(((index, number and last.relation), relation))
+                if part.role == Role.MELODY:
+                    phrasing = [2 * b.breath + b.is_late for b in (bar, named)]
+                    counts["phrasing"].append(((index, bar.lag and phrasing[1]), phrasing[0]))
+                    counts["height"].append(((index, number and last.height), 2 + bar.height))
                 lags += [(context, bar.lag)] * (bar.relation != Relation.NEW)
                 if bar.relation in (Relation.NEW, Relation.ALIKE):
                     onsets.append(((index, bar.lag and named.onsets), bar.onsets))
@@ -65,12 +70,14 @@ def plan_nats(plan: Plan) -> tuple[float, float]:
                 counts["non-chord notes again"].append(
                     (0, bar.non_chord_notes != named.non_chord_notes and 1 + bar.non_chord_notes)
                 )
+            if bar.relation == Relation.SAME and part.role == Role.MELODY:
+                counts["breath again"].append((0, bar.breath != named.breath and 1 + bar.breath))
             if part.role != Role.DRUMS and bar.onsets > 1:
                 partner = 2 * bar.partner + bar.is_doubling
                 partners.append(((index, number and (last.partner, last.is_doubling)), partner))
     changes = [((i % 2, plan.changes[max(i - 2, 0) : i]), c) for i, c in enumerate(plan.changes)]
     form = _nats(kinds, 3) + _nats(repeats, FARTHEST_BARS + 1)
-    rest = _PIECE_NATS + _PART_NATS * len(plan.parts) + _nats(changes, len(Change))
+    rest = _PIECE_NATS + _PART_NATS * len(plan.parts) + _nats(changes, Change.OPEN)
     rest += _nats(zip((0, *plan.chord_lags), plan.chord_lags, strict=False), FARTHEST_BARS + 1)
     rest += _nats(relations, len(Relation) - 2) + _nats(lags, FARTHEST_BARS + 1)
     rest += _nats(onsets, 145) + _nats(pitches, 129) + _nats(partners, 2 * len(plan.parts) + 2)

@@ -14,7 +14,7 @@ from musicrnn.encoding.planned.chord_tracker import ChordTracker
 from musicrnn.encoding.planned.context import Others, PieceContext
 from musicrnn.encoding.planned.inputs import Place
 from musicrnn.encoding.planned.tracker import PartTracker
-from musicrnn.encoding.planned.vocabulary import CHORD, END, LENGTH, LOUD, NOTHING, POSITION, TOKENS
+from musicrnn.encoding.planned.vocabulary import CHORD, END, LENGTH, LOUD, POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 
 _State = TypeVar("_State")
@@ -67,7 +67,7 @@ class Columns:
         row: Array = self.blank(1)[0]
         row[self.span(self.place)] = _values(self.place, Place(tracker.context, tracker.half // 2))
         row[self.span(self.chords)] = _values(self.chords, tracker)
-        row[self.numbers["previous"]] = NOTHING if tracker.is_first else CHORD + tracker.chords[-1]
+        row[self.numbers["previous"]] = tracker.previous
         return row
 
     def allowed(self, rows: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cache
 
 from musicrnn.analysis.style.bars import Bar, Onset
 from musicrnn.analysis.style.plan import DRUM_FAMILY, BarPlan, Relation, Role
@@ -20,6 +21,7 @@ from musicrnn.encoding.planned.vocabulary import (
     length_token,
 )
 from musicrnn.encoding.recall import LongestMatch
+from musicrnn.piece import MODES
 
 RECENT_PITCHES = 6
 LONGEST_RUN = 7  # of right guesses that is counted
@@ -27,6 +29,16 @@ LONGEST_RUN = 7  # of right guesses that is counted
 # same chords, the bar's length that began half a bar earlier, and the partner's.
 RECALLED = ("named", "1 ago", "2 ago", "4 ago", "same chords", "half ago", "partner")
 _DRUM_STEPS = 6
+# A figure is matched as gaps and moves in turn. A gap is its steps; moves count from NO_MOVE.
+LONGEST_GAP, NO_MOVE = 200, 228
+_PHRASE_GAP = 36  # steps between two notes, from which the second opens a phrase
+
+
+@cache
+def _scale(mode: str) -> tuple[list[int], list[int]]:
+    """Return the scale's pitches, and each pitch's place among them."""
+    scale = [pitch for pitch in range(POSITION) if pitch % 12 in MODES[mode]]
+    return scale, [bisect_right(scale, pitch) - 1 for pitch in range(POSITION)]
 
 
 class Recall:
@@ -74,7 +86,10 @@ class PartTracker:
         self.recalls = [Recall() for _ in RECALLED]
         self.latest: dict[object, int] = {}  # the last bar with notes, by its chords
         self.pitch_match, self.leap_match = LongestMatch(), LongestMatch()
-        self.gap_match = LongestMatch()
+        self.gap_match, self.figure_match = LongestMatch(), LongestMatch()
+        self.scale, self.degrees = _scale(context.piece.key.mode)
+        self.followers: dict[int, int] = {}  # the pitch classes that have come after each top note
+        self.phrase_step = 0  # where the latest phrase opened
         self.tops: list[int] = []  # the highest pitch of each onset
         self.recent: list[int] = []  # different pitches, the latest first
         self.last = Onset(0, (), (), ())  # the onset before this one
@@ -125,6 +140,9 @@ class PartTracker:
         if token < POSITION:
             self.pitch_match.add(token)
             self.leap_match.add((token - self.anchor) % 128)
+            if not (self.pitches or self.is_drum):
+                move = self.degrees[token] - self.degrees[self.anchor]
+                self.figure_match.add(NO_MOVE + max(-27, min(move, 27)))
             self.pitches.append(token)
             self.used.add(token)
             self.classes |= 1 << token % 12
@@ -143,8 +161,14 @@ class PartTracker:
                 return
             self._open(token - POSITION)
             self.gap = self.now - self.last_step
-            self.gap_match.add(min(self.gap, 200))
+            self.gap_match.add(min(self.gap, LONGEST_GAP))
+            if not self.is_drum:
+                self.figure_match.add(min(self.gap, LONGEST_GAP))
         self._look()
+
+    def along_scale(self, steps: int) -> int:
+        """Return the pitch so many steps of the scale from the anchor."""
+        return self.scale[(self.degrees[self.anchor] + steps) % len(self.scale)]
 
     @property
     def level(self) -> int:
@@ -185,6 +209,10 @@ class PartTracker:
 
     def _remember(self, onset: Onset, step: int) -> None:
         self.leap = onset.pitches[0] - self.tops[-1] if self.tops else 0
+        for before in self.tops[-1:]:
+            self.followers[before] = self.followers.get(before, 0) | 1 << onset.pitches[0] % 12
+        if step - self.last_step >= _PHRASE_GAP:
+            self.phrase_step = step
         self.last, self.last_step = onset, step
         self.tops = [*self.tops[-3:], onset.pitches[0]]
         self.recent = list(dict.fromkeys((*onset.pitches, *self.recent)))[:RECENT_PITCHES]

@@ -84,10 +84,23 @@ function ignoreRestOfClick() {
   addEventListener("click", ignore, true);
 }
 
-$("recompose").onclick = () => {
-  if (chosenBars()) return compose($("recompose"), "rework", { bars: chosenBars() }, "selection");
+function withBars(job) {
+  if (chosenBars()) return job(chosenBars());
   $("edit-notices").replaceChildren(notice("news", "First select some bars on the roll, or type their numbers."));
-};
+}
+
+/** Gives the bars to the first section of that name in the song's form, which gains one if it has none. */
+function nameBars(bars) {
+  const [name, words] = [$("section-name").value, $("song-form").value.split(" ").filter(Boolean)];
+  const at = words.findIndex((word) => word.split(/[=:]/)[0].toLowerCase() === name);
+  words[at < 0 ? words.length : at] = `${name}=${bars}`;
+  $("song-form").value = words.join(" ");
+}
+
+$("recompose").onclick = () => withBars((bars) => compose($("recompose"), "rework", { bars }, "selection"));
+$("name-bars").onclick = () => withBars(nameBars);
+$("make-song").onclick = () =>
+  compose($("make-song"), "arrange", { form: $("song-form").value, genre: $("add-genre").value });
 $("vary").onclick = () =>
   compose($("vary"), "rework", { ...$("variation").selectedOptions[0].dataset, bars: chosenBars() }, "selection");
 $("continue").onclick = () => compose($("continue"), "continue", { bars: $("more-bars").value }, "end");

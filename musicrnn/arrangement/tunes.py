@@ -1,0 +1,70 @@
+"""Whether a plan's melody is a tune, and the manner of one that is planned in its place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from musicrnn.analysis.style.plan import PartPlan, Plan, Relation, Role
+from musicrnn.arrangement.phrases import VOICE
+from musicrnn.chart.chart import Chart
+from musicrnn.chart.strains import STRAIN_BARS
+from musicrnn.grooves.genre import load_genre
+from musicrnn.options.table import Options
+from musicrnn.parsing.instruments import PIANOS
+from musicrnn.piece import Meter
+
+_MOST_REPEATS = 40  # percent of a tune's notes that have the pitch of the one before
+_SUNG_NOTES_A_SECOND = 2.2
+_RETURNS = Relation.SAME, Relation.TRANSPOSED, Relation.SEQUENCE
+
+
+def has_tune(melody: PartPlan) -> bool:
+    """Say whether a part moves in most bars, has several different ones, and comes back to some."""
+    bars = len(melody.bars)
+    moving = [bar for bar in melody.bars if bar.pitches > 1]
+    fresh = [bar for bar in moving if bar.relation != Relation.SAME]
+    returns = sum(bar.relation in _RETURNS for bar in moving)
+    return (
+        melody.role == Role.MELODY
+        and melody.repeats <= _MOST_REPEATS
+        and 2 * len(moving) >= bars
+        and sum(bar.pitches > 2 for bar in fresh) >= min(3, bars / 4)
+        and (bars < 2 * STRAIN_BARS or STRAIN_BARS * returns >= bars)
+    )
+
+
+def is_keyboard(plan: Plan) -> bool:
+    """Say whether a plan is for two hands, of which the right has more to play than a line."""
+    return len(plan.parts) == 2 and all(
+        part.program in PIANOS and part.role != Role.DRUMS for part in plan.parts
+    )
+
+
+def voice_for(options: Options) -> PartPlan:
+    """A genre's melody has its syncopation, and leaves the key a quarter as much as its chords."""
+    if not options.genre:
+        return VOICE
+    genre = load_genre(options.genre)
+    return replace(VOICE, syncopes=genre.syncopes, off_key=genre.chords.off_key // 4)
+
+
+def in_manner_of(melody: PartPlan, voice: PartPlan) -> PartPlan:
+    told = {name: getattr(melody, name) for name in ("repeats", "steps", "syncopes", "off_key")}
+    return replace(voice, **{name: value for name, value in told.items() if value >= 0})
+
+
+def sung_onsets(chart: Chart, options: Options) -> float:
+    """Return how many notes a bar of 4/4 has at the chart's tempo."""
+    pace = options.character.notes_a_second if options.character else None
+    return (pace or _SUNG_NOTES_A_SECOND) * chart.bar_s(Meter())
+
+
+def with_melody(plan: Plan, phrases: Plan) -> Plan:
+    """Put another melody over a plan. Where a strain of it returns, so do the chords."""
+    others = (
+        replace(p, bars=tuple(b._replace(partner=b.partner * (b.partner > 1)) for b in p.bars))
+        for p in plan.parts[1:]
+    )
+    lags = zip(phrases.chord_lags, plan.chord_lags, strict=True)
+    tied = tuple(new if new >= STRAIN_BARS else old for new, old in lags)
+    return replace(plan, parts=(*phrases.parts, *others), chord_lags=tied)
