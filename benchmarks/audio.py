@@ -21,13 +21,13 @@ from xml.etree import ElementTree
 import numpy as np
 
 from musicrnn.formats.finding import find_files
+from musicrnn.formats.mixing import balanced
 from musicrnn.formats.reading import read_recordings
 from musicrnn.formats.sources import as_recording
 from musicrnn.parsing.instruments import instrument_range
 from musicrnn.piece import Note, Part, Piece, Recording
 from musicrnn.rendering.audio.bank import FOLDER, RATE_HZ
 from musicrnn.rendering.audio.stream import audio_blocks, duration_s, stem_blocks
-from musicrnn.rendering.mixing import balanced
 from musicrnn.rendering.music import as_written
 from musicrnn.rendering.notation.engraving import engrave
 from musicrnn.rendering.notation.musicxml_writing import musicxml

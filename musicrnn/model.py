@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from musicrnn.analysis.similarity.fingerprints import Fingerprints
-from musicrnn.analysis.style.profile import Profile
+from musicrnn.analysis.style.profile import HANDS, Profile
 from musicrnn.encoding.encodings import (
     encoding_named,
 )
@@ -31,7 +31,7 @@ STYLES: dict[str, tuple[Texture, str]] = {
     "song": ("melody", "lyrical melodies, from the vocal lines of art songs"),
     "pop": ("melody", "hooks and riffs, from the lead lines of game music"),
     "hymn": ("full", "hymns in four voices"),
-    "piano": ("full", "a melody over a piano accompaniment, with dynamics"),
+    "piano": ("full", "solo piano, with a track for each hand"),
     "band": ("full", "game music for a band, with bass and drums"),
 }
 DEFAULT_STYLE = "folk"
@@ -56,6 +56,11 @@ class CorpusStatistics:
     def has_drums(self) -> bool:
         """Whether most of the pieces have drums."""
         return 2 * sum(profile.has_drums for profile in self.profiles) > len(self.profiles)
+
+    @cached_property
+    def has_hands(self) -> bool:
+        """Whether a third of the pieces are for a right and a left hand."""
+        return 3 * sum(profile.names == HANDS for profile in self.profiles) >= len(self.profiles)
 
     @cached_property
     def knows_drums(self) -> bool:

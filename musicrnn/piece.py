@@ -208,6 +208,9 @@ class Piece:
     sections: tuple[tuple[int, str], ...] = ()  # where each starts, and its name
     loop_start_steps: int = 0  # of a loop whose first bars play only once
     no_chords: tuple[int, ...] = ()  # where the accompaniment stops, until the next chord
+    # Only for the score of a file: a step, a part, and a syllable or the pitches of grace notes.
+    lyrics: tuple[tuple[int, int, str], ...] = ()
+    graces: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
 
     def __post_init__(self) -> None:
         ordered = sorted(self.notes, key=lambda note: (note.onset_steps, note.part, note.pitch))

@@ -22,7 +22,7 @@ from musicrnn.errors import OptionError, cure
 from musicrnn.model import ANY_INSTRUMENTS, BAND, Model
 from musicrnn.options.readers import VOCAL
 from musicrnn.options.table import Options
-from musicrnn.parsing.instruments import PIANOS
+from musicrnn.parsing.instruments import BASSES, PIANOS
 from musicrnn.piece import Meter, Part
 
 _ADDED_BARS = 16  # of a plan, round which an added part goes
@@ -73,7 +73,7 @@ def reference_for_roles(
             break
     found.sort(key=lambda piece: piece[2].count(None))
     profile, plan, _ = found[0]
-    plans = []
+    plans, is_band = [], model.corpus.has_drums
     for i, role in enumerate(roles):
         steady = (part for *_, taken in found if (part := taken[i]))
         others = (
@@ -84,6 +84,12 @@ def reference_for_roles(
             raise OptionError(cause, cure("use {}", model=BAND), add=role.name.lower())
         if role == Role.BASS and part.program not in PIANOS:
             part = character.as_line(part)
+        if (
+            role == Role.BASS
+            and part.program not in BASSES
+            and (is_band or part.program not in PIANOS)
+        ):
+            part = replace(character.as_line(part), program=BASSES[is_band])
         plans.append(_throughout(part, len(plan.chord_lags)))
     plan = replace(plan, parts=tuple(plans))
     if wanted and len(wanted.sounds) > 1 and model.info.get(ANY_INSTRUMENTS):

@@ -40,6 +40,7 @@ class Arrangement:
     # By pitch, when notes of the user's file that the piece lacks hold the melody's channel.
     occupied: Mapping[int, list[tuple[int, int]]] = field(default_factory=dict)
     is_sung: bool = False  # the melody keeps to what one person can sing
+    is_study: bool = False  # a right hand for sight-reading, under which plain chords will sound
     # The planner's result: each part's bars (silent, copied or new, and how full), and the rest.
     plan: Plan = Plan((), (), (), ())
     closing_bars: tuple[int, ...] = ()  # the bar of the last chord, after its earlier hearings
@@ -68,7 +69,7 @@ class Arrangement:
     @property
     def is_held_to_chords(self) -> bool:
         """Whether new notes must obey the chords: the user gave them, or their music has them."""
-        return self.chart.is_strict or self.job is Job.ADD
+        return self.chart.is_strict or self.job is Job.ADD or self.is_study
 
     @property
     def writes_pickup(self) -> bool:

@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -73,8 +72,8 @@ def _candidates(
                 instrument=True,
             )
         narrow(lambda p: len(p.pitched_voices) >= named)
-    for names in CHOIR, HANDS:
-        narrow(partial(_has_parts_named, names), len(pool) // 2 + 1)
+    narrow(lambda p: p.names == CHOIR, len(pool) // 2 + 1)
+    narrow(lambda p: p.names == HANDS and model.corpus.has_hands)
     if model.texture == "full" and named > 1:
         narrow(lambda p: len(p.pitched_voices) == named)
     if options.drums is not None:
@@ -89,10 +88,6 @@ def _candidates(
         ratio = options.biases.length_ratio
         narrow(lambda p: 1 / ratio < p.bars / bars < ratio, _FEWEST_TO_CHOOSE_FROM)
     return pool
-
-
-def _has_parts_named(names: Sequence[str], profile: Profile) -> bool:
-    return tuple(voice.part.name for voice in profile.voices) == names
 
 
 def _has_ordinary_tempo(profile: Profile) -> bool:

@@ -11,6 +11,8 @@ from musicrnn.grooves.genre import load_genre
 from musicrnn.model import CHORD_SOURCE, Model
 from musicrnn.options.table import Options
 
+_PLAIN_TRIADS = ChordStyle("songs", sevenths=0, power_chords=0, off_key=0, changes=7)
+
 
 def plan_harmony(draft: Arrangement, source: Plan, borrowing: Borrowing, *, is_ours: bool) -> Plan:
     """Return a plan with no parts. Unless the `source` `is_ours`, its chords may not be copied."""
@@ -49,6 +51,8 @@ def with_chord_style(arrangement: Arrangement, model: Model, options: Options) -
     plan, is_song = arrangement.plan, arrangement.chart.is_song or options.is_backed_later
     if options.genre:
         style = load_genre(options.genre).chords
+    elif options.has_left_hand:
+        style = _PLAIN_TRIADS
     elif is_song and not (options.mood or options.like):
         style = load_genre("pop").chords
     else:

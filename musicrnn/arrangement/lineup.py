@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from musicrnn.analysis.style.plan import CHORDAL_THICKNESS, Role
 from musicrnn.analysis.style.plan_reading import read_plan
-from musicrnn.analysis.style.profile import CHOIR, PartProfile
+from musicrnn.analysis.style.profile import CHOIR, HANDS, PartProfile
 from musicrnn.errors import OptionError
 from musicrnn.options.table import Options
-from musicrnn.parsing.instruments import INSTRUMENTS, instrument_range
+from musicrnn.parsing.instruments import INSTRUMENTS, instrument_name, instrument_range
 from musicrnn.piece import Part, Piece
 
 RHYTHM_SECTION = Role.CHORDS, Role.BASS, Role.DRUMS
@@ -41,13 +41,13 @@ def lineup(
             programs *= len(pitched)
     for i, program in zip(pitched, programs, strict=False):
         is_named_after_it = parts[i].name == INSTRUMENTS[parts[i].program]
-        parts[i] = Part(INSTRUMENTS[program] if is_named_after_it else parts[i].name, program)
+        parts[i] = Part(instrument_name(program) if is_named_after_it else parts[i].name, program)
     return tuple(parts)
 
 
 def _named(parts: list[Part]) -> list[Part]:
     """Name parts by their role or instrument, as a training file may call them anything."""
-    if [part.name for part in parts] == list(CHOIR):
+    if [part.name for part in parts] in (list(CHOIR), list(HANDS)):
         return parts
     names = ["Drums" if part.is_drum else INSTRUMENTS[part.program] for part in parts]
     names[0] = names[0] if parts[0].is_drum else "Melody"

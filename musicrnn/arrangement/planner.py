@@ -59,7 +59,7 @@ def plan_arrangement(
     draft = Arrangement(
         job, chart, piece, spans, read_plan(piece, roles), is_solo=model.texture == "melody",
         source=reference.source if reference else None, occupied=occupied or {},
-        is_sung=bool(reference and reference.is_sung),
+        is_sung=bool(reference and reference.is_sung), is_study=options.has_left_hand,
     )  # fmt: skip
     arrangement = _Planner(draft, reference, options).arrangement()
     return with_chord_style(arrangement, model, options)

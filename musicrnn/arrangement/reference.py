@@ -14,12 +14,13 @@ from musicrnn.analysis.style.profile import PartProfile, Profile
 from musicrnn.arrangement import character
 from musicrnn.arrangement.borrowing import fewer_parts, window
 from musicrnn.arrangement.lineup import lineup
-from musicrnn.arrangement.phrases import SUNG_COMPASS, phrase_plan
+from musicrnn.arrangement.phrases import SUNG_COMPASS, VOICE, phrase_plan
 from musicrnn.arrangement.song_plan import song_plan
 from musicrnn.arrangement.tunes import (
     has_tune,
     in_manner_of,
     is_keyboard,
+    on_the_beat,
     sung_onsets,
     voice_for,
     with_melody,
@@ -112,7 +113,7 @@ def _with_a_tune(
         return replace(reference, compass=127)
     is_bundled = CHORD_SOURCE in model.info
     is_genre = options.has_groove and is_bundled and ANY_INSTRUMENTS in model.info
-    if not (chart.is_sung or is_genre) and has_tune(melody):
+    if not (chart.is_sung or is_genre or options.has_left_hand) and has_tune(melody):
         return replace(
             reference, plan=replace(plan, parts=(character.as_line(melody), *plan.parts[1:]))
         )
@@ -123,10 +124,13 @@ def _with_a_tune(
     onsets *= min(reference.meter.bar_steps, LONGEST_BAR_STEPS)
     if not (is_bundled and ANY_INSTRUMENTS in model.info) and has_tune(melody):
         voice, onsets = in_manner_of(melody, voice), min(melody.density, 1.5 * onsets)
+    if options.has_left_hand:  # on the beat, and busier with each grade
+        voice, onsets = replace(VOICE, syncopes=0, repeats=10), 2 + (options.grade or 0) * 0.8
     if not chart.is_sung:
         voice = voice.moved(max(melody.register - voice.register, 0))
     voice = replace(voice, program=melody.program, velocity=melody.velocity)
     phrases = phrase_plan(form, voice, onsets, rng)
+    phrases = on_the_beat(phrases) if options.has_left_hand else phrases
     plan = replace(phrases, off_key=plan.off_key) if is_alone else with_melody(plan, phrases)
     shifts = [
         key_of(section.heading, chart.key).tonic - chart.key.tonic for section in chart.sections

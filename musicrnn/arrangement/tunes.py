@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from musicrnn.analysis.style.plan import PartPlan, Plan, Relation, Role
+from musicrnn.analysis.style.plan import Breath, Change, PartPlan, Plan, Relation, Role
 from musicrnn.arrangement.phrases import VOICE
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.strains import STRAIN_BARS
 from musicrnn.grooves.genre import load_genre
 from musicrnn.options.table import Options
-from musicrnn.parsing.instruments import PIANOS
+from musicrnn.parsing.instruments import KEYBOARDS
 from musicrnn.piece import Meter
 
 _MOST_REPEATS = 40  # percent of a tune's notes that have the pitch of the one before
@@ -36,7 +36,8 @@ def has_tune(melody: PartPlan) -> bool:
 def is_keyboard(plan: Plan) -> bool:
     """Say whether a plan is for two hands, of which the right has more to play than a line."""
     return len(plan.parts) == 2 and all(
-        part.program in PIANOS and part.role != Role.DRUMS for part in plan.parts
+        part.role != Role.DRUMS and part.program == plan.parts[0].program in KEYBOARDS
+        for part in plan.parts
     )
 
 
@@ -68,3 +69,11 @@ def with_melody(plan: Plan, phrases: Plan) -> Plan:
     lags = zip(phrases.chord_lags, plan.chord_lags, strict=True)
     tied = tuple(new if new >= STRAIN_BARS else old for new, old in lags)
     return replace(plan, parts=(*phrases.parts, *others), chord_lags=tied)
+
+
+def on_the_beat(phrases: Plan) -> Plan:
+    """Return phrases for a player who need not breathe, over one chord a bar."""
+    [part] = phrases.parts
+    bars = (b._replace(is_late=0, breath=min(b.breath, Breath.LONG_NOTE)) for b in part.bars)
+    changes = (Change.OPEN, Change.HOLD) * len(part.bars)
+    return replace(phrases, parts=(replace(part, bars=tuple(bars)),), changes=changes)

@@ -37,14 +37,15 @@ def command(request: tuple[str, ...], **given: Any) -> None:
       musicrnn compose --mood battle --loop --intro 4 --seconds 30 -o battle.ogg
       musicrnn compose --genre rock --form song -o rock.mp3
       musicrnn compose -m hymn -o hymn.html
+      musicrnn compose -m piano --grade 1 -n 10 -o book.pdf
     """
     if request:
         given |= (understood := from_request(" ".join(request), given))
         note(f"Understood: {option_words(understood) or 'nothing that the options leave open'}")
     model, options = prepare(given)
-    files = (given[name] for name in ("primer", "theme", "like", "chords"))
-    source = next((Path(name) for name in files if name and os.path.lexists(name)), None)
-    results = Results(options, model.name, source)
+    files = (given[name] for name in ("primer", "theme", "like", "chords", "groove"))
+    sources = (Path(name) for name in files if name and os.path.lexists(name))
+    results = Results(options, model.name, *sources)
     for index, piece in enumerate(compose_batch(model, options)):
         results.add(index, piece, facts(piece))
         _announce(piece, with_roll=options.count <= 3)

@@ -14,17 +14,18 @@ from musicrnn.errors import OptionError, cure, warn
 from musicrnn.files import check_writable, output_paths
 from musicrnn.formats.performing import TICKS_PER_STEP, perform
 from musicrnn.options.table import Options
-from musicrnn.parsing.instruments import INSTRUMENTS
+from musicrnn.parsing.instruments import instrument_name
 from musicrnn.piece import Piece
 from musicrnn.rendering.music import Music
 from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import (
     AUDIO_SUFFIXES,
+    BOOK_SUFFIXES,
     MIDI_SUFFIXES,
     SUFFIXES,
     check_format,
     render,
-    write_page,
+    write_book,
 )
 
 _SOUND_SUFFIXES = (*AUDIO_SUFFIXES, ".html")
@@ -105,12 +106,12 @@ def write_output(music: Music, path: Path, rendering: Rendering) -> dict[str, li
 class Results:
     """Where a batch goes. Every path is checked before anything is made.
 
-    All the pieces share a page. Audio and pages keep a MIDI file beside them, unless its name
-    would be that of the `source` that they are made from. With `play` or a `port`, the pieces are
+    All the pieces share a page or a PDF. Audio and pages keep a MIDI file beside them, which never
+    has the name of one of the `sources`. With `play` or a `port`, the pieces are
     played once all are written.
     """
 
-    def __init__(self, options: Options, stem: str, source: Path | None) -> None:
+    def __init__(self, options: Options, stem: str, *sources: Path) -> None:
         output, count, rendering = options.output, options.count, Rendering.of(options)
         self._player = Player(options) if options.play or options.port is not None else None
         suffixes = (".wav", *SUFFIXES) if rendering.stems else SUFFIXES  # a folder gets the first
@@ -118,14 +119,11 @@ class Results:
             output, stem, tuple(dict.fromkeys(suffixes)), count=count, force=True
         )
         suffix = self.paths[0].suffix.lower()
-        self.is_page, has_sound = suffix == ".html", suffix in _SOUND_SUFFIXES
+        self.is_page, has_sound = suffix in BOOK_SUFFIXES, suffix in _SOUND_SUFFIXES
         for path in self.paths:
             check_output(path, options)
-        self.midis = {
-            index: midi
-            for index, midi in enumerate(path.with_suffix(".mid") for path in self.paths)
-            if has_sound and not (source and midi.exists() and midi.resolve() == source.resolve())
-        }
+        midis = (path.with_suffix(".mid") for path in self.paths)
+        self.midis = {i: _beside(midi, sources) for i, midi in enumerate(midis) if has_sound}
         if self.is_page:
             self.paths = output_paths(output, stem, SUFFIXES, force=True) * count
         for path in {*self.paths, *self.midis.values()}:
@@ -149,7 +147,7 @@ class Results:
 
     def finish(self) -> None:
         if self.is_page:
-            write_page(self._kept, self.paths[0], self._rendering)
+            write_book(self._kept, self.paths[0], self._rendering)
         if self._as_json:
             print_json({"pieces": self._described})
         else:
@@ -158,13 +156,18 @@ class Results:
             self._player.play(zip(self._kept, self.paths, strict=False))
 
 
+def _beside(midi: Path, sources: Iterable[Path]) -> Path:
+    is_a_source = midi.exists() and any(midi.samefile(s) for s in sources if s.exists())
+    return midi.with_stem(f"{midi.stem}-new") if is_a_source else midi
+
+
 def facts(piece: Piece) -> dict[str, Any]:
     return {
         "key": str(piece.key),
         "meter": str(piece.meter),
         "bars": piece.bars,
         "tempo": round(piece.tempo_bpm, 2),
-        "instrument": INSTRUMENTS[piece.parts[0].program] if piece.parts else None,
+        "instrument": instrument_name(piece.parts[0].program) if piece.parts else None,
         "seed": piece.seed,
         **_points(piece),
     }

@@ -12,7 +12,7 @@ from musicrnn.cli.delivery import Player, refuse_font_on_port
 from musicrnn.cli.render import read_tune
 from musicrnn.errors import naming
 from musicrnn.options.given import read_options
-from musicrnn.rendering.charts import audible, in_other_key
+from musicrnn.rendering.chords_alone import audible, in_other_key
 
 
 @command_for("play")

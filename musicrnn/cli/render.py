@@ -16,7 +16,7 @@ from musicrnn.formats.reading import pick_tune
 from musicrnn.options.given import read_options
 from musicrnn.options.table import Options
 from musicrnn.piece import Recording
-from musicrnn.rendering.charts import in_other_key
+from musicrnn.rendering.chords_alone import in_other_key
 from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES
 
@@ -45,7 +45,8 @@ def command(file: Path, **given: Any) -> None:
     Examples:
       musicrnn render tune.mid -o tune.mp3
       musicrnn render tune.mid -o tune.html       a page that plays, with score and roll
-      musicrnn render tune.mid -o tune.svg        the score; .musicxml to edit it
+      musicrnn render tune.mid -o tune.pdf        the score; .musicxml to edit it
+      musicrnn render song.mid --lead-sheet --transpose trumpet -o trumpet.pdf
       musicrnn render tune.mid -o tune.png        the piano roll
       musicrnn render tune.mid -o tune.txt        the chord chart
       musicrnn render tune.mid --soundfont my.sf2 -o tune.flac

@@ -11,7 +11,7 @@ from musicrnn.analysis.selection import whole_bars
 from musicrnn.analysis.style.bars import music_start
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.formats.limits import check_length, check_notes
-from musicrnn.formats.messages import LYRIC, MARKER, SYSEX, meta_type, text_event
+from musicrnn.formats.messages import MARKER, SYSEX, belongs_to_a_note, meta_type, text_event
 from musicrnn.piece import (
     DRUM_CHANNEL,
     Chord,
@@ -60,7 +60,7 @@ def repeated(tidied: Tidied, times: int) -> Recording:
 
     def track(old: Track) -> Track:
         notes = [note for note in old.notes if note.start_tick >= start or not note.is_drum]
-        timed = [e for e in old.events if e.data[0] < SYSEX or meta_type(e) in (LYRIC, MARKER)]
+        timed = [e for e in old.events if e.data[0] < SYSEX or _is_placed(e)]
         events = (
             Event(e.tick + by, e.data) for by in shifts for e in timed if start <= e.tick < end
         )
@@ -78,6 +78,10 @@ def repeated(tidied: Tidied, times: int) -> Recording:
         recording, tracks=tuple(map(track, recording.tracks)), chords=chords, end_tick=last,
         tempos=again(recording.tempos), meters=again(recording.meters), keys=again(recording.keys),
     )  # fmt: skip
+
+
+def _is_placed(event: Event) -> bool:
+    return belongs_to_a_note(event) or meta_type(event) == MARKER
 
 
 def _later(notes: Iterable[PlayedNote], ticks: int) -> list[PlayedNote]:
@@ -130,7 +134,7 @@ def counted_in(recording: Recording, tidied: Tidied, bars: int) -> Recording:
         return tuple((at + shift * (at > 0), value) for at, value in changes)
 
     def track(old: Track) -> Track:
-        is_timed = [e.tick > 0 or meta_type(e) in (LYRIC, MARKER) for e in old.events]
+        is_timed = [e.tick > 0 or _is_placed(e) for e in old.events]
         events = (
             Event(e.tick + shift * t, e.data) for e, t in zip(old.events, is_timed, strict=True)
         )

@@ -18,7 +18,7 @@ from musicrnn.chart.sections import Section, inherited, usual_lengths
 from musicrnn.errors import OptionError, cure, warn
 from musicrnn.formats.limits import check_length, check_notes
 from musicrnn.formats.marks import key_mark
-from musicrnn.formats.messages import LYRIC, MARKER, SYSEX, meta_type, text_event
+from musicrnn.formats.messages import MARKER, SYSEX, belongs_to_a_note, text_event
 from musicrnn.parsing.forms import BLUES, CHORUS, INTRO, USUAL_BARS, VERSE, Form, section_kind
 from musicrnn.piece import STEPS_PER_QUARTER, Chord, Event, Meter, Recording, Track
 
@@ -131,7 +131,7 @@ def song_recording(
             notes.append(replace(note, start_tick=start, end_tick=min(start + length, end)))
         first = old.notes[0].start_tick if old.notes else 0
         setup = [Event(0, e.data) for e in old.events if e.tick <= first and e.data[0] <= SYSEX]
-        timed = (e for e in old.events if e.data[0] < SYSEX or meta_type(e) == LYRIC)
+        timed = (e for e in old.events if e.data[0] < SYSEX or belongs_to_a_note(e))
         events = [Event(at, data) for at, _, data in copied((e.tick, e.data) for e in timed)]
         events = sorted(dict.fromkeys(setup + events), key=lambda event: event.tick)
         return Track(old.name, tuple(sorted(notes)), tuple(events))

@@ -11,7 +11,9 @@ from statistics import median_low
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.arrangement.arrangement import Arrangement, Job
 from musicrnn.errors import MusicError
+from musicrnn.formats.graces import without_lost_graces
 from musicrnn.formats.midi import program_change
+from musicrnn.formats.mixing import balanced
 from musicrnn.formats.strums import strummed
 from musicrnn.piece import DRUM_CHANNEL, Event, Piece, PlayedNote, Recording, Track
 
@@ -54,7 +56,8 @@ def splice(tidied: Tidied, arrangement: Arrangement, written: Piece) -> Recordin
     changed = zip(recording.tracks, tracks, strict=True)
     if arrangement.chart.is_strict and recording.chords and arrangement.job is not Job.EXTEND:
         recording = with_chords(tidied, written, arrangement.start, arrangement.end)
-    return replace(recording, tracks=tuple(replace(t, notes=tuple(sorted(n))) for t, n in changed))
+    spliced = (without_lost_graces(replace(t, notes=tuple(sorted(n))), t) for t, n in changed)
+    return replace(recording, tracks=tuple(spliced))
 
 
 def with_chords(tidied: Tidied, piece: Piece, start: int, end: int) -> Recording:
@@ -123,7 +126,7 @@ def _clear_of(
 
 
 def add_tracks(tidied: Tidied, arranged: Piece) -> Recording:
-    """Give the Recording the chords of `arranged`, and a track for each part that it has gained."""
+    """Give the Recording the chords of `arranged`, and a track, mixed in, for each new part."""
     recording, added = tidied.recording, range(len(tidied.piece.parts), len(arranged.parts))
     channels = iter(free_channels(recording, sum(not arranged.parts[i].is_drum for i in added)))
     tracks = [
@@ -132,12 +135,13 @@ def add_tracks(tidied: Tidied, arranged: Piece) -> Recording:
     ]
     chords = {max(tidied.tick_at(step), 0): chord for step, chord in arranged.symbols}
     ends = (note.end_tick for track in tracks for note in track.notes)
-    return replace(
+    whole = replace(
         recording,
         tracks=(*recording.tracks, *tracks),
         chords=tuple(chords.items()),
         end_tick=max([recording.end_tick, *ends]),
     )
+    return balanced(whole, given=len(recording.tracks))
 
 
 def free_channels(recording: Recording, needed: int) -> list[int]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
 
 from musicrnn.formats.limits import check_length, check_notes
 from musicrnn.formats.repeats import signs_in
-from musicrnn.formats.signs import GRACE_NOTES, LYRICS
 
 _FIELD = re.compile(r"([A-GXZa-gxz](?!:[|:])|[H-WYh-wy+]):\s*(.*)")  # but `A:|` is a note
 _INLINE_FIELD = re.compile(r"\[([A-Za-z]:(?![|:])[^\[\]\n]*)\]")
@@ -18,8 +18,10 @@ _TUPLET = re.compile(r"\((\d)(?::(\d?))?(?::(\d?))?")
 LENGTH = r"\d{0,3}/{0,4}\d{0,3}"
 NOTE = re.compile(rf"(\^\^|__|[\^_=]|)([A-Ga-gzx])([,']{{0,4}})({LENGTH})(-?)")
 _SOUND = re.compile(
-    rf"\(\d(?:;\d?){{0,2}}|\[[^\[\]]*\]{LENGTH}|{NOTE.pattern}|[<>]{{1,3}}|-|[ZX]\d{{0,4}}|S|O"
+    rf"{{[^{{}}|]*}}|\(\d(?:;\d?){{0,2}}|\[[^\[\]]*\]{LENGTH}|{NOTE.pattern}|[<>]{{1,3}}|-|[ZX]\d{{0,4}}|S|O"
 )
+_SUNG = re.compile(r"\[|[\^_=]*[A-Ga-g](?!:)")
+_SYLLABLE, _MOST_VERSES = re.compile(r"(?:\\-|[^\s*_|-])+-?|[*_|-]"), 16
 _SILENT = re.compile(r"[\s.~H-Wh-wy()\\`$!*\]]")  # slurs, decorations and spacing
 # What a word processor makes of the characters that ABC uses.
 _PLAIN = str.maketrans(dict.fromkeys("“”„‟″", '"') | dict.fromkeys("‘’′´", "'") | {
@@ -34,20 +36,26 @@ class BarText:
     """The symbols of a bar, and the bar line that closes it, as in `:|2`.
 
     A symbol is a note, rest, chord, tie, tuplet or broken rhythm, a quoted text, or a field.
+    Grace notes are one symbol, in their braces.
     """
 
     symbols: list[str] = field(default_factory=list)
     signs: set[str] = field(default_factory=set)
     rests: int = 0  # whole bars of rest
     line: str = "|"
+    # By the place of a symbol: what is sung to it, by verse.
+    syllables: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(eq=False)
 class Voice:
     name: str = ""
     program: int = 0
     is_drum: bool = False
     bars: list[BarText] = field(default_factory=lambda: [BarText()])
+    # Where its last line of music begins, as a bar and a symbol, and the verses under it so far.
+    line_start: tuple[int, int] = (0, 0)
+    verses: int = 0
 
 
 @dataclass
@@ -73,6 +81,7 @@ def simplify(text: str) -> Tune:
     check_notes(sum(_count_notes(line) for line in lines if not _FIELD.fullmatch(line)))
     tune = Tune()
     voice, is_header, has_music, is_over = Voice(), True, False, False
+    begun, is_continued = list[Voice](), False
     for line in lines:
         # A blank line ends a tune and prose may follow, but people also leave one by mistake.
         is_over = (has_music and not line) or (is_over and not _looks_like_music(line))
@@ -80,6 +89,8 @@ def simplify(text: str) -> Tune:
         if is_over or (len(pieces) == 1 and not is_header and _is_prose(line)):
             tune.warnings += [f'text passed over: "{line[:30]}"'] * (bool(line) and not is_over)
             continue
+        begun = begun if is_continued else []
+        is_continued = line.endswith("\\")
         for i, piece in enumerate(pieces):
             if i % 2:
                 voice = _read_field(tune, voice, piece[0], piece[2:].strip(), is_header)
@@ -88,6 +99,10 @@ def simplify(text: str) -> Tune:
             elif piece.strip() and not is_header:
                 if not tune.voices:
                     tune.voices["1"] = voice
+                if voice not in begun:
+                    begun.append(voice)
+                    voice.line_start = len(voice.bars) - 1, len(voice.bars[-1].symbols)
+                    voice.verses = 0
                 _read_music(tune, voice.bars, piece.translate(_PLAIN))
                 has_music = True
     return tune
@@ -129,13 +144,38 @@ def _read_field(tune: Tune, voice: Voice, letter: str, value: str, is_header: bo
         symbols.append(f"{letter}:{value[:200].translate(_IN_NAMES)}")
     elif letter == "I":
         _read_directive(voice, value)
-    elif letter in "wW":
-        tune.warnings.append(LYRICS)
+    elif letter == "w":
+        _read_words(voice, value)
+    elif letter == "W":
+        tune.warnings.append("verses under the tune (W:) are left out")
     elif letter == "m":
         tune.warnings.append("macros (m:) are not expanded")
     elif letter == "P" and is_header and re.fullmatch(r"[A-Z\d(). ]{2,}", value):
         tune.warnings.append(f"the order of parts (P:{value[:20]}) is not followed")
     return voice
+
+
+def _read_words(voice: Voice, text: str) -> None:
+    """Give a syllable to each note of the last line. `*` and `_` pass one, and `|` a bar's rest."""
+    first, skipped = voice.line_start
+    places = deque(
+        (number, place)
+        for number, bar in enumerate(voice.bars[first:], first)
+        for place, symbol in enumerate(bar.symbols)
+        if (number > first or place >= skipped) and _SUNG.match(symbol)
+    )
+    current = first
+    for word in _SYLLABLE.findall(text) if voice.verses < _MOST_VERSES else ():
+        while word == "|" and places and places[0][0] <= current:
+            places.popleft()
+        if word == "|":
+            current += 1
+        elif places:
+            current, place = places.popleft()
+            sung, syllable = voice.bars[current].syllables, word.strip("*_").replace("~", " ")
+            earlier = (*sung.get(place, ()), *[""] * voice.verses)[: voice.verses]
+            sung[place] = *earlier, syllable.replace("\\", "") * (word != "-")
+    voice.verses += 1
 
 
 def _read_directive(voice: Voice, value: str) -> None:
@@ -165,8 +205,6 @@ def _add_signs(bar: BarText, signs: set[str]) -> None:
 
 
 def _read_notes(tune: Tune, bars: list[BarText], text: str) -> None:
-    text, graces = re.subn(r"\{[^{}|]*\}", "", text)
-    tune.warnings += [GRACE_NOTES] * bool(graces)
     text = re.sub(r"([A-Ga-g][,']*)([♭♯♮])", lambda m: _IN_NOTES[m[2]] + m[1], text)
     text = re.sub(r"(?<=[A-Ga-gzx,'\]])(?<![|:]\])[ \t]{1,9}(?=[\d/])", "", text)  # as in `c 3`
     text = _TUPLET.sub(lambda match: match[0].replace(":", ";"), text)  # not a repeat sign

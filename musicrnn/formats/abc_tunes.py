@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from musicrnn.errors import OptionError, UnreadableError
 from musicrnn.formats import abc_fields
-from musicrnn.formats.abc_text import NOTE, Tune, Voice, simplify
+from musicrnn.formats.abc_text import NOTE, BarText, Tune, Voice, simplify
 from musicrnn.formats.layout import lay_out
 from musicrnn.formats.limits import check_length
 from musicrnn.formats.performing import TICKS_PER_STEP
@@ -61,6 +61,8 @@ class _Sound:
     quarters: Fraction
     pitches: dict[int, int]
     tied: set[int]
+    syllables: tuple[str, ...] = ()
+    graces: tuple[int, ...] = ()
 
 
 @dataclass
@@ -78,23 +80,30 @@ class _Reader:
     broken: Fraction = Fraction(1)  # what a `>` has left for the next note
     tempos: list[float] = field(default_factory=list)  # stated since the last note
     has_segno: bool = False
+    graces: tuple[int, ...] = ()  # that await their note
 
-    def read_bar(self, symbols: list[str]) -> Bar:
+    def read_bar(self, text: BarText) -> Bar:
         bar, self.accidentals = Bar(), {}
         sounds: list[tuple[_Sound, list[Chord], list[float]]] = []
         chords: list[Chord] = []
-        for symbol in symbols:
+        for place, symbol in enumerate(text.symbols):
             if symbol[0] == '"':
                 chord = _chord(symbol[1:-1])
                 chords += [chord.moved(self.pitching.transpose)] if chord else []
                 if not chord and re.fullmatch(r'"[A-H]\S{0,9}\d\S{0,9}"', symbol):
                     self.warnings.append(f"{symbol} is not a chord, and is left out")
+            elif symbol[0] == "{":
+                self.graces = tuple(
+                    self._grace(*note[:3]) for note in NOTE.findall(symbol) if note[1] in _PITCHES
+                )
             elif symbol[1:2] == ":":
                 self.read_field(symbol[0], symbol[2:])
             elif sound := self._read_symbol(symbol):
                 if not sounds:
                     self._stamp(bar)
                 bar.signs |= {"segno"} if self.has_segno else set()
+                sound.syllables = text.syllables.get(place, ())
+                sound.graces, self.graces = self.graces, ()
                 sounds.append((sound, chords, self.tempos))
                 self.last, chords, self.tempos, self.has_segno = sound, [], [], False
         if not sounds:
@@ -104,11 +113,21 @@ class _Reader:
             start, bar.ticks = bar.ticks, ticks_of(at := at + sound.quarters)
             bar.chords += [(start, chord) for chord in its_chords[:1]]
             bar.tempos += [(start, bpm) for bpm in tempos[-1:]]
-            bar.notes += [
+            notes = [
                 WrittenNote(start, bar.ticks, pitch, self.track, written in sound.tied)
                 for written, pitch in sound.pitches.items()
             ]
+            if notes and (sound.syllables or sound.graces):
+                notes[0] = notes[0]._replace(syllables=sound.syllables, graces=sound.graces)
+            bar.notes += notes
         return bar
+
+    def _grace(self, sign: str, letter: str, octaves: str) -> int:
+        """Its accidental holds for it alone."""
+        name = letter.upper()
+        usual = self.accidentals.get(name, self.pitching.signature.get(name, 0))
+        alteration = abc_fields.ALTERATIONS[sign] if sign else usual
+        return _written(letter, octaves) + alteration + self.pitching.semitones
 
     def _stamp(self, bar: Bar) -> None:
         key = self.pitching.key
@@ -159,7 +178,7 @@ class _Reader:
         for sign, letter, octaves, _, tie in notes:
             if letter not in _PITCHES:
                 continue
-            written = _PITCHES[letter] + 12 * (octaves.count("'") - octaves.count(","))
+            written = _written(letter, octaves)
             name = letter.upper()
             if sign:
                 self.accidentals[name] = abc_fields.ALTERATIONS[sign]
@@ -169,6 +188,10 @@ class _Reader:
                 sound.pitches[written] = self.last.pitches[written]
             sound.tied |= {written} if tie else set()
         return sound
+
+
+def _written(letter: str, octaves: str) -> int:
+    return _PITCHES[letter] + 12 * (octaves.count("'") - octaves.count(","))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -204,7 +227,7 @@ def _read_voice(reader: _Reader, voice: Voice) -> list[Bar]:
     bars: list[Bar] = []
     upcoming, line, is_open = Bar(), "|", False  # what the bar lines so far say of the next bar
     for text in voice.bars:
-        bar = reader.read_bar(text.symbols)
+        bar = reader.read_bar(text)
         if line == "&" and bars:  # a second line in the same bar
             bars[-1].notes += bar.notes
         elif bar.ticks or text.rests:

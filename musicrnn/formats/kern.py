@@ -14,14 +14,10 @@ from musicrnn.errors import UnreadableError
 from musicrnn.formats.layout import finish_bars, lay_out
 from musicrnn.formats.limits import check_counts, check_notes
 from musicrnn.formats.repeats import Bar, WrittenNote
-from musicrnn.formats.signs import GRACE_NOTES, LYRICS, VELOCITIES, key_of, meter_of, ticks_of
+from musicrnn.formats.signs import VELOCITIES, key_of, meter_of, ticks_of
 from musicrnn.piece import Part, Recording
 
-_SKIPPED = {
-    r"(?m)^\*>\[": "the order of sections (*>[...]) is not followed",
-    r"\*\*(text|silbe)": LYRICS,
-    r"(?m)^[^!*].*[a-gA-G#n-][qQ]|^[^!*].*[qQ][a-gA-G]": GRACE_NOTES,
-}
+_SECTION_ORDER = "the order of sections (*>[...]) is not followed"
 
 
 def split_kern(text: str) -> list[str]:
@@ -50,18 +46,30 @@ def read_kern(text: str) -> Recording:
         marks = dynamics[track] or max(dynamics, key=len)
         for number, (bar, measure) in enumerate(zip(bars, line, strict=False)):
             _read_marks(bar, measure)
+            graces: list[int] = []
             for element in (flat := measure.flatten()).notes:
+                if element.duration.isGrace:
+                    graces += (round(pitch.ps) for pitch in element.pitches[-1:])
+                    continue
                 start = ticks_of(flat.elementOffset(element))
                 place = bisect_right(marks, (number, start, 128))
                 _read_note(bar, element, start, track, marks[place - 1][2] if place else 80)
+                if bar.notes and (graces or element.lyrics):
+                    sung = tuple(map(_syllable, element.lyrics))
+                    bar.notes[-1] = bar.notes[-1]._replace(syllables=sung, graces=tuple(graces))
+                graces = []
     names = _names(lines)
     parts = [
         _part(staff, names[i] if len(names) == len(staves) else "")
         for i, staff in enumerate(staves)
     ]
-    skipped = [what for pattern, what in _SKIPPED.items() if re.search(pattern, text)]
+    skipped = [_SECTION_ORDER] * bool(re.search(r"(?m)^\*>\[", text))
     title = score.metadata and (score.metadata.movementName or score.metadata.bestTitle)
     return lay_out(finish_bars(bars), parts, str(title or ""), skipped)
+
+
+def _syllable(lyric: Any) -> str:
+    return str(lyric.text or "") + "-" * (lyric.syllabic in ("begin", "middle"))
 
 
 def _names(lines: Sequence[str]) -> list[str]:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from musicrnn.formats.graces import grace_event
 from musicrnn.formats.limits import check_length, check_notes
-from musicrnn.formats.messages import MARKER, program_change, text_event
+from musicrnn.formats.messages import LYRIC, MARKER, program_change, text_event
 from musicrnn.formats.performing import TICKS_PER_QUARTER, TICKS_PER_STEP, channels
 from musicrnn.formats.repeats import Bar, play_order
-from musicrnn.piece import Meter, Part, PlayedNote, Recording, Track
+from musicrnn.piece import Event, Meter, Part, PlayedNote, Recording, Track
 
 _MOST_WARNINGS = 8
 _Value = TypeVar("_Value")
@@ -151,7 +152,12 @@ def _tracks(played: Sequence[tuple[int, Bar]], parts: Sequence[Part]) -> tuple[T
     notes: list[list[PlayedNote]] = [[] for _ in parts]
     channel = channels(parts)
     tied: dict[tuple[int, int, int], int] = {}  # track, pitch and end, to the note's place
+    events = [[program_change(0, channel[i], part.program)] for i, part in enumerate(parts)]
+    hearings = Counter[int]()
     for (tick, bar), following in zip(played, [*played[1:], None], strict=False):
+        for track_number, event in _sung_and_graced(bar, tick, hearings[id(bar)]):
+            events[track_number].append(event)
+        hearings[id(bar)] += 1
         for note in sorted(bar.notes):
             start, end = tick + note.start_tick, tick + note.end_tick
             end = min(end, following[0]) if following else end
@@ -167,7 +173,22 @@ def _tracks(played: Sequence[tuple[int, Bar]], parts: Sequence[Part]) -> tuple[T
             if note.is_tied:
                 tied[note.track, note.pitch, end] = place
     return tuple(
-        Track(part.name, tuple(sorted(track)), (program_change(0, channel[i], part.program),))
-        for i, (part, track) in enumerate(zip(parts, notes, strict=True))
+        Track(part.name, tuple(sorted(track)), tuple(sorted(timed, key=lambda e: e.tick)))
+        for part, track, timed in zip(parts, notes, events, strict=True)
         if track
     )
+
+
+def _sung_and_graced(bar: Bar, tick: int, hearing: int) -> Iterator[tuple[int, Event]]:
+    """Yield a bar's syllables and grace notes, by track. A repeat takes the next verse."""
+    verses = max((len(note.syllables) for note in bar.notes), default=0)
+    for note in (note for note in bar.notes if note.syllables or note.graces):
+        start = tick + note.start_tick
+        for text in filter(None, note.syllables[hearing % max(verses, 1) :][:1]):
+            yield note.track, text_event(start, LYRIC, text + " " * (not text.endswith("-")))
+        if note.graces:
+            chord = (
+                n for n in bar.notes if (n.start_tick, n.track) == (note.start_tick, note.track)
+            )
+            top = max(n.pitch for n in chord)
+            yield note.track, grace_event(start, [pitch - top for pitch in note.graces])

@@ -13,6 +13,7 @@ SYSEX, ESCAPE, META = 0xF0, 0xF7, 0xFF
 TEXT, TRACK_NAME, LYRIC, MARKER, DEVICE_NAME, PORT = 0x01, 0x03, 0x05, 0x06, 0x09, 0x21
 TEMPO, METER, KEY = 0x51, 0x58, 0x59
 END_OF_TRACK = b"\xff\x2f\x00"
+GRACE_MARK = "musicrnn grace notes:"
 _LENGTH_BYTES = bytes(range(0x80, 0x100))
 
 
@@ -92,3 +93,8 @@ def key_of(event: Event) -> Key | None:
     if len(data) < 2 or abs(sharps) > 7 or data[1] > 1:
         return None
     return Key((7 * sharps + 9 * data[1]) % 12, ("major", "minor")[data[1]], sharps < 0)
+
+
+def belongs_to_a_note(event: Event) -> bool:
+    """Say whether an event is a syllable or grace notes, which go wherever their note does."""
+    return meta_type(event) == LYRIC or text_of(event, TEXT).startswith(GRACE_MARK)

@@ -12,6 +12,7 @@ from musicrnn.formats import messages
 from musicrnn.formats.channels import with_sounds
 from musicrnn.formats.charsets import charset_of
 from musicrnn.formats.container import open_container
+from musicrnn.formats.graces import with_graces_as_marks
 from musicrnn.formats.limits import check_notes
 from musicrnn.formats.maps import MAP_NAMES, read_maps
 from musicrnn.formats.marks import read_marks
@@ -37,6 +38,7 @@ def read_midi(data: bytes) -> Recording:
     charset = charset_of(b"\n".join(texts))
     tracks = [_read_track(source, quarter, charset, mended) for source in sources]
     check_notes(sum(len(track.notes) for track in tracks))
+    tracks = [with_graces_as_marks(track, quarter) for track in tracks]
     ends = [note.end_tick for track in tracks for note in track.notes]
     recording = Recording(
         with_sounds(tracks),

@@ -10,6 +10,7 @@ from dataclasses import replace
 from musicrnn.errors import MusicError
 from musicrnn.formats import messages
 from musicrnn.formats.channels import Address, Changes, port_of, programs, value_at
+from musicrnn.formats.graces import with_graces_sounded
 from musicrnn.formats.maps import MAP_NAMES, is_possible, map_events, read_maps
 from musicrnn.formats.marks import marks
 from musicrnn.formats.messages import END_OF_TRACK, TRACK_NAME, is_release, meta_type
@@ -20,7 +21,7 @@ _MAX_DELTA = 0x0FFFFFFF
 
 def midi_bytes(recording: Recording) -> bytes:
     """Write a type 1 file. New tempos, meters and keys go in the first track."""
-    first, *others = _tracks(recording)
+    first, *others = _tracks(with_graces_sounded(recording, keeps_marks=True))
     end_tick = max(
         recording.end_tick,
         *(note.end_tick for track in recording.tracks for note in track.notes),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,8 +12,6 @@ from musicrnn.formats import musicxml_signs as signs
 from musicrnn.formats.musicxml_signs import SEMITONES, number
 from musicrnn.formats.repeats import Bar, WrittenNote
 from musicrnn.formats.signs import (
-    GRACE_NOTES,
-    LYRICS,
     key_of,
     ticks_of,
 )
@@ -56,6 +55,7 @@ class PartReader:
     _divisions: Fraction = Fraction(1)
     _semitones: dict[int, int] = field(default_factory=lambda: defaultdict(int))  # 0: all staves
     _slashed: set[int] = field(default_factory=set)
+    _graces: dict[str, list[Element]] = field(default_factory=dict)  # by voice, awaiting a note
     _written_key: Key | None = None
     _turns: frozenset[int] = frozenset()
 
@@ -68,7 +68,8 @@ class PartReader:
         for element, is_in_chord in zip(elements, in_chords, strict=True):
             length = self._quarters(element.findtext("duration"))
             if element.tag == "note" and element.find("grace") is not None:
-                self.warnings.append(GRACE_NOTES)
+                if element.find("pitch") is not None and element.find("chord") is None:
+                    self._graces.setdefault(element.findtext("voice", "1"), []).append(element)
             elif element.tag == "note":
                 if not is_in_chord:
                     onset, now = now, now + length
@@ -159,14 +160,15 @@ class PartReader:
             self.warnings.append(SLASHES)
         else:
             self.has_melody |= note.findtext("notehead", "").strip() != "diamond"
-            if note.find("lyric") is not None and not self.is_sung:
-                self.is_sung = True
-                self.warnings.append(LYRICS)
+            self.is_sung |= note.find("lyric") is not None
+            graces = self._graces.pop(note.findtext("voice", "1"), [])
             drum = self._drum(note)
             pitch = _pitch(note) + self._transposition(staff) if drum is None else drum
             ties = (*note.iterfind("tie"), *note.iterfind("notations/tied"))
             is_tied = any(tie.get("type") in ("start", "continue") for tie in ties)
-            written = WrittenNote(start, end, pitch, 0, is_tied)
+            before = tuple(_pitch(grace) + self._transposition(staff) for grace in graces)
+            sung = next(filter(None, map(_syllables, (note, *graces))), ())
+            written = WrittenNote(start, end, pitch, 0, is_tied, syllables=sung, graces=before)
             self.heads.append(
                 Head(index, staff, note.findtext("voice", "1"), written, drum is not None)
             )
@@ -192,6 +194,16 @@ def _in_chords(elements: list[Element]) -> list[bool]:
             is_in_chord = element.find("chord") is not None
         within.append(is_in_chord)
     return within[::-1]
+
+
+def _syllables(note: Element) -> tuple[str, ...]:
+    verses = {}
+    for place, lyric in enumerate(note.iterfind("lyric"), 1):
+        text = "\u203f".join("".join(part.itertext()).strip() for part in lyric.iterfind("text"))
+        goes_on = lyric.findtext("syllabic") in ("begin", "middle")
+        verse = re.search(r"[1-9][0-9]?$", lyric.get("number", ""))
+        verses[int(verse[0]) if verse else place] = text + "-" * (goes_on and bool(text))
+    return tuple(verses.get(verse + 1, "") for verse in range(max(verses, default=0)))
 
 
 def _pitch(note: Element) -> int:

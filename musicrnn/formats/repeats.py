@@ -29,6 +29,8 @@ class WrittenNote(NamedTuple):
     track: int
     is_tied: bool = False  # to the next note of its pitch
     velocity: int = 80
+    syllables: tuple[str, ...] = ()  # by verse; one that its word goes on from ends in a hyphen
+    graces: tuple[int, ...] = ()  # the pitches of the grace notes before it
 
 
 @dataclass

@@ -8,8 +8,6 @@ from fractions import Fraction
 from musicrnn.formats.performing import TICKS_PER_QUARTER
 from musicrnn.piece import MODE_SHARPS, Key, Meter
 
-GRACE_NOTES = "grace notes are left out"
-LYRICS = "lyrics are left out"
 VELOCITIES = {
     "pppp": 20, "ppp": 26, "pp": 36, "p": 49, "fp": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112,
     "fff": 124, "ffff": 127,

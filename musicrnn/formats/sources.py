@@ -6,6 +6,7 @@ import os
 
 from musicrnn.errors import naming
 from musicrnn.files import user_path
+from musicrnn.formats.mixing import balanced
 from musicrnn.formats.performing import perform
 from musicrnn.piece import Key, Meter, Piece, Recording
 
@@ -13,9 +14,14 @@ Source = Piece | Recording | str | os.PathLike[str]
 
 
 def as_recording(music: Source, key: Key | None = None, meter: Meter | None = None) -> Recording:
-    """Of a file with several tunes, the first is taken. `key` and `meter` are for a chart."""
-    if isinstance(music, Piece | Recording):
-        return perform(music) if isinstance(music, Piece) else music
+    """Of a file with several tunes, the first is taken. `key` and `meter` are for a chart.
+
+    A composed piece, which is one with a seed, is mixed.
+    """
+    if isinstance(music, Piece):
+        return perform(music) if music.seed is None else balanced(perform(music))
+    if isinstance(music, Recording):
+        return music
     from musicrnn.formats.reading import read_recordings
 
     with naming(music):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from musicrnn.errors import MusicError
 from musicrnn.harmony.breaks import outside_breaks
 from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.harmony.voicing import voice
+from musicrnn.parsing.instruments import instrument_range
 from musicrnn.piece import STEPS_PER_QUARTER, Meter, Note, Part, Piece
 
 _CHORDS, _BASS = range(2)
@@ -106,6 +107,7 @@ def accompany(piece: Piece, pattern: str | None = None, program: int = 0) -> Pie
     if not piece.loop:  # a long pickup stays a pickup
         start = _first_onset(piece)
         added = (note for note in added if note.onset_steps >= start)
+    added = iter(_within_range(added, *instrument_range(program)))
     kept = (replace(n, part=n.part + 2) if n.part >= place else n for n in piece.notes)
     parts = (Part("Chords", program), Part("Bass", program))
     return replace(
@@ -113,6 +115,16 @@ def accompany(piece: Piece, pattern: str | None = None, program: int = 0) -> Pie
         notes=(*kept, *outside_breaks(added, piece)),
         parts=(*piece.parts[:place], *parts, *piece.parts[place:]),
     )
+
+
+def _within_range(notes: Iterable[Note], low: int, high: int) -> Iterable[Note]:
+    """Move notes by octaves to where the instrument has them. Of two that then meet, one stays."""
+    moved = {}
+    for note in notes:
+        pitch = note.pitch + 12 * (max(low - note.pitch + 11, 0) // 12)
+        pitch -= 12 * (max(pitch - high + 11, 0) // 12)
+        moved[note.onset_steps, pitch] = replace(note, pitch=pitch)
+    return moved.values()
 
 
 def _first_onset(piece: Piece) -> int:

@@ -18,6 +18,7 @@ from musicrnn.arrangement.planner import plan_arrangement
 from musicrnn.arrangement.reference import reference_for_piece
 from musicrnn.arrangement.spans import form_spans
 from musicrnn.chart.drafting import asked_key, asked_meter, draft_chart
+from musicrnn.chart.titles import title_for
 from musicrnn.errors import MusicWarning, OptionError, warn
 from musicrnn.formats.sources import as_recording
 from musicrnn.model import BAND, DEFAULT_STYLE, Model, ModelLike, as_model
@@ -51,6 +52,7 @@ def prepare(given: Given, *, opens_paths: bool = True) -> tuple[Model, Options]:
     """Open the model that is named or that suits the options, and read them for it."""
     model = as_model(given.get("model") or usual_style(given))
     options = read_options("compose", given, model.encoding, opens_paths=opens_paths)
+    options = replace(options, has_left_hand=bool(options.grade) and model.corpus.has_hands)
     refuse_clashes(options, model.texture)
     return model, options
 
@@ -76,8 +78,10 @@ def compose_piece(model: Model, options: Options, seed: int) -> Piece:
     arrangement = plan_arrangement(model, Job.COMPOSE, chart, spans, options, reference)
 
     piece = write_notes(model, arrangement, options, rng)
-    piece = replace(piece, title=f"{model.name.capitalize()} {seed}", seed=seed)
-    return finished(model, piece, chart, replace(asked, range=options.range), rng)
+    piece = finished(
+        model, replace(piece, seed=seed), chart, replace(asked, range=options.range), rng
+    )
+    return replace(piece, title=title_for(model, piece, chart, asked))
 
 
 def usual_style(given: Given) -> str:

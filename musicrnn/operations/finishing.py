@@ -74,6 +74,10 @@ def _with_backing(
     model: Model, piece: Piece, start: int, options: Options, rng: np.random.Generator
 ) -> Piece:
     """Add a pattern, and then what a groove or a learned rhythm section has and the piece lacks."""
+    if options.has_left_hand and options.melody:
+        from musicrnn.harmony.left_hand import with_left_hand
+
+        return with_left_hand(piece, options.grade or 1, rng)
     programs = options.instrument[options.melody :]
     if options.accompany not in (None, BAND):
         piece = accompany(piece, options.accompany, *(programs or _pattern_sounds(options))[:1])

@@ -46,8 +46,14 @@ def refuse_clashes(options: Options, texture: Texture) -> None:
         if options.theme:
             cause = "a theme keeps its shape. Give one of them."
             raise OptionError(cause, theme=True, **{name: value})
-        if texture == "full":
-            raise OptionError("it is for a melody.", _USE_A_MELODY, **{name: value}, model=True)
+        if texture == "full" and not options.has_left_hand:
+            two_hands = cure("for two hands, give {} and {}", model="piano", grade=1)
+            cures = _USE_A_MELODY, two_hands
+            raise OptionError("it is for a melody.", *cures, **{name: value}, model=True)
+    for name in ("genre", "groove", "mood", "accompany", "drums", "like", "primer"):
+        if options.has_left_hand and getattr(options, name):
+            cause = "a piece for two hands has no other parts. Give one of them."
+            raise OptionError(cause, grade=True, **{name: True})
     if options.repeat and texture == "full" and options.melody and not options.has_groove:
         cures = cure("add {}", melody=False), cure("give {}", form="AA")
         raise OptionError("it plays a backing afresh, and not a whole band.", *cures, repeat=True)

@@ -108,12 +108,15 @@ def _with_grade(options: Options, rng: np.random.Generator) -> Options:
     if not (number := options.grade):
         return options
     grade = _GRADES[number]
+    if options.has_left_hand:  # which has the notes below
+        grade = grade._replace(compass=(max(grade.compass[0], -1), grade.compass[1]))
     options = replace(
         options,
         note_values=options.note_values
         or (parse_note_values(grade.note_values) if grade.note_values else ()),
         max_leap=options.max_leap or grade.max_leap,
-        pace=options.pace or grade.tempo,
+        pace=options.pace
+        or grade.tempo + 12 * int(rng.integers(-1, 3) if options.has_left_hand else 0),
     )
     if options.primer or options.chords or options.section_chords:  # which settle the key
         return options

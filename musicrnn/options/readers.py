@@ -33,6 +33,12 @@ _OTHER_NAMES = dict.fromkeys(("vocals", "voice", "singer"), VOCAL) | {
     "countermelody": "counter",
     "lead": "melody",
 }
+# Semitones by which an instrument's part is written above its sound.
+_WRITTEN_ABOVE = {
+    "(bb|bflat)?(trumpet|cornet|flugelhorn|clarinet|sopranosax)?(inbb|inbflat)?(?<=.)": 2,
+    "(bb|bflat)?tenorsax": 14, "eb|eflat|(eb|eflat)?altosax": 9, "(eb|eflat)?bari(tone)?sax": 21,
+    "f|(f|french)?horn(inf)?": 7,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,20 @@ def read_key(text: str) -> dict[str, Any]:
 
 
 def read_transposition(text: str) -> int | Key:
-    """Read semitones, or the key to move to."""
+    """Read semitones, the key to move to, or the transposing instrument that is to read it."""
+    player = re.sub("^for(an?)?|(instruments?|players?|part)$|ophone", "", squeeze(text))
+    for pattern, up in _WRITTEN_ABOVE.items():
+        if re.fullmatch(pattern, player) and not re.fullmatch("[be](b|flat)|f", squeeze(text)):
+            return up
     if re.fullmatch(r"[+-]? ?[0-9]{1,9}", spelled := plain(text)):
         check_number("transpose", up := int(spelled.replace(" ", "")), -24, 24)
         return up
     try:
         return parse_key(text)
     except OptionError:
-        cause = "give semitones such as +2 or -3, or a key such as Bb."
+        cause = (
+            "give semitones such as +2 or -3, a key such as Bb, or an instrument such as trumpet."
+        )
         raise OptionError(cause, transpose=quoted(text)) from None
 
 

@@ -51,7 +51,7 @@ _READS_FOLDERS = "train evaluate inspect"
 
 STYLE, PITCH, RHYTHM, SHAPE = "Style", "Key and chords", "Rhythm", "Length and form"
 _YOURS, _READING, _CHANCE = "Your notes", "Sight-reading", "Takes and chance"
-_CHANGE, _INPUT, _SOUND, _OUTPUT = "Change", "Input", "Sound", "Output"
+_CHANGE, _INPUT, _SOUND, _SCORE, _OUTPUT = "Change", "Input", "Sound", "Score", "Output"
 
 _KEYS = (
     "major", "minor", *(f"{tonic} major" for tonic in ("C", "G", "D", "A", "F", "Bb", "Eb")),
@@ -198,7 +198,7 @@ class Options:
 
     transpose: int | Key | None = option(
         Text(readers.read_transposition, "N|KEY"), f"{_WRITES_MUSIC} render play", PITCH,
-        "Semitones, such as +2, or the key to move to, such as Bb.",
+        "Semitones, such as +2; the key to move to, such as Bb; or for whom, such as alto sax.",
         functions=f"{_WRITES_MUSIC} write", label="Transpose", example="+2 or Bb",
     )
     meter: Meter | None = option(
@@ -293,6 +293,7 @@ class Options:
         Number(1, 5, "1-5"), "compose", _READING, "Presets for the options below.",
         label="Grade", example="1 to 5",
     )
+    has_left_hand: bool = False  # set by `grade`, with a model of piano music
     max_leap: int | None = option(
         Text(parse_leap, "N|NAME"), "compose", _READING, "Semitones, or a name such as third.",
         label="Widest leap", example="third",
@@ -390,6 +391,20 @@ class Options:
         "Play to a MIDI port in place of the speakers. `musicrnn ports` lists them.", functions="",
     )
 
+    title: str | None = option(
+        Text(str, "TEXT"), f"{_WRITES_MUSIC} render", _SCORE, "The title of the score and the file.",
+        functions="compose write", label="Title",
+    )
+    lead_sheet: bool = option(
+        Switch(), f"{_WRITES_MUSIC} render", _SCORE,
+        "Print only the melody, with chord symbols, sections and any lyrics.",
+        default=False, functions="write",
+    )
+    paper: str = option(
+        Choice(("a4", "letter"), "a size of paper", "a4|letter"), f"{_WRITES_MUSIC} render",
+        _SCORE, "Of a PDF. Default: a4.", default="a4", functions="write",
+    )
+
     server_port: int = option(
         Number(0, 65535), "studio", "Server",
         "Default: 8642. If it is busy, or 0, a free one is taken.", default=8642, keyword="port",
@@ -437,7 +452,8 @@ class Options:
     def is_backed_later(self) -> bool:
         """Whether a new piece starts as a melody over chords, whatever else its model can write."""
         has_pattern = self.accompany not in (None, "auto", BAND)
-        return self.has_groove or not self.melody or bool(self.mood and has_pattern)
+        is_bare = not self.melody or self.has_left_hand
+        return self.has_groove or is_bare or bool(self.mood and has_pattern)
 
     def groove_for(self, meter: Meter | None, seed: int) -> Groove | None:
         if self.groove:

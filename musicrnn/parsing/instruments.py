@@ -29,6 +29,8 @@ Telephone Ring, Helicopter, Applause, Gunshot
 """
 INSTRUMENTS = tuple(name.strip() for name in _GENERAL_MIDI.split(","))
 PIANOS, GUITARS, NOISES = range(8), range(24, 32), range(120, 128)
+KEYBOARDS = (*range(9), *range(16, 22), 23, 46)  # and the harp, which also has two hands
+BASSES = (*range(32, 40), 43)  # first the acoustic one, and then the electric
 
 EVERYDAY_NAMES = {
     "piano": 0, "grand piano": 0, "keyboard": 0, "electric piano": 4, "rhodes": 4, "clavi": 7,
@@ -46,9 +48,9 @@ _PROGRAMS = {name: program for program, name in enumerate(INSTRUMENTS)} | EVERYD
 
 # The sounding pitches that an ordinary player reaches, each with the programs that it covers.
 _RANGES = (
-    (21, 108, range(8)), (60, 108, (8, 10)), (72, 108, (9,)), (53, 89, (11,)), (45, 96, (12,)),
+    (21, 108, range(8)), (60, 108, (8, 10)), (79, 108, (9,)), (53, 89, (11,)), (45, 96, (12,)),
     (65, 108, (13,)), (60, 79, (14,)), (53, 93, (21, 23)), (60, 96, (22, 73, 74, 75)),
-    (40, 83, range(24, 32)), (28, 60, (*range(32, 40), 43)), (55, 96, (40, 110)), (48, 84, (41,)),
+    (40, 83, range(24, 32)), (28, 60, BASSES), (55, 96, (40, 110)), (48, 84, (41,)),
     (36, 76, (42,)), (36, 57, (47,)), (40, 81, (52, 53, 54)), (54, 82, (56, 59)), (40, 72, (57,)),
     (28, 58, (58,)), (41, 77, (60,)), (56, 87, (64,)), (49, 80, (65,)), (44, 75, (66,)),
     (36, 68, (67,)), (58, 91, (68,)), (52, 81, (69,)), (34, 72, (70,)), (50, 89, (71,)),
@@ -56,9 +58,27 @@ _RANGES = (
 )  # fmt: skip
 
 
+class StandIn(int):
+    """The program that plays an instrument which General MIDI lacks, with that one's range."""
+
+    name: str
+    limits: tuple[int, int]
+
+
+_STAND_INS = {"ukulele": (60, 81), "mandolin": (55, 88), "tin whistle": (74, 98)}
+
+
+def instrument_name(program: int) -> str:
+    return program.name if isinstance(program, StandIn) else INSTRUMENTS[program]
+
+
 def parse_instrument(text: str) -> int:
     """Return the program (from 0) of a General MIDI name, an everyday one, or a number from 1."""
     programs = {squeeze(name): program for name, program in _PROGRAMS.items()}
+    for name in (name for name in _STAND_INS if squeeze(name) == squeeze(text)):
+        stand_in = StandIn(EVERYDAY_NAMES[name])
+        stand_in.name, stand_in.limits = name.title(), _STAND_INS[name]
+        return stand_in
     if squeeze(text) in programs:
         return programs[squeeze(text)]
     if text.strip() in map(str, range(1, 129)):
@@ -71,4 +91,6 @@ def parse_instrument(text: str) -> int:
 
 
 def instrument_range(program: int) -> tuple[int, int]:
+    if isinstance(program, StandIn):
+        return program.limits
     return next(((low, high) for low, high, programs in _RANGES if program in programs), (28, 100))

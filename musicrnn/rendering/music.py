@@ -8,9 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from musicrnn.errors import MusicError, MusicWarning
-from musicrnn.formats.messages import LYRIC, meta_type
 from musicrnn.formats.performing import TICKS_PER_STEP
-from musicrnn.formats.signs import LYRICS
 from musicrnn.piece import Event, Piece, Recording
 
 Music = Piece | Recording
@@ -34,15 +32,15 @@ def as_written(music: Music, melody: int | None = None) -> Written:
         return Written(
             music, lambda step: step * TICKS_PER_STEP, lambda tick: tick / TICKS_PER_STEP
         )
+    from musicrnn.analysis.lyrics import with_lyrics_and_graces
     from musicrnn.analysis.tidy import tidy
 
     tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
     music, named = replace(music, tracks=tuple(tracks)), str(melody) if melody else None
     tidied = tidy(music, texture="full", track=named, keep_silences=True)
-    is_sung = any(meta_type(event) == LYRIC for track in tracks for event in track.events)
-    for text in (*tidied.warnings, *[f"{LYRICS} of the score"] * is_sung):
+    for text in tidied.warnings:
         warnings.warn(text, MusicWarning, stacklevel=2)
-    piece = tidied.piece
+    piece = with_lyrics_and_graces(tidied)
     if any("surplus" in text for text in tidied.mended):
         text = (
             f"The score and roll show {len(piece.parts)} parts; the others are merged or left out."

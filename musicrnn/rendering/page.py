@@ -18,6 +18,8 @@ from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Recording
 from musicrnn.rendering.audio.schedule import Clock
 from musicrnn.rendering.audio.stream import audio_blocks, duration_s, encode
+from musicrnn.rendering.chords_alone import audible
+from musicrnn.rendering.lead_sheet import score_piece
 from musicrnn.rendering.music import Music, Written, as_written, printable
 from musicrnn.rendering.notation.engraving import engrave
 from musicrnn.rendering.notation.musicxml_writing import musicxml
@@ -34,7 +36,7 @@ _TIME_STEPS = 6  # between the times that the page is told
 def page_html(musics: Sequence[Music], rendering: Rendering) -> str:
     if not musics:
         raise MusicError("A page needs a piece. Give at least one.")
-    minutes = sum(duration_s(as_recording(music)) for music in musics) / 60
+    minutes = sum(duration_s(as_recording(audible(music))) for music in musics) / 60
     if minutes > MAX_MINUTES:
         raise UnreadableError(
             f"too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
@@ -60,11 +62,11 @@ def timeline(written: Written, recording: Recording, heard: Recording) -> list[t
 
 
 def _take(music: Music, rendering: Rendering) -> dict[str, Any]:
+    xml, music = musicxml(score_piece(music, lead_sheet=rendering.lead_sheet)), audible(music)
     recording, written = as_recording(music), as_written(music)
     heard = rendering.for_sound(music)
     blocks = audio_blocks(heard, soundfont=rendering.soundfont)
     piece = written.piece
-    xml = musicxml(piece)
     sound = io.BytesIO()
     encode(blocks, sound, ".mp3")
     midi = midi_bytes(rendering.for_midi(music))

@@ -16,21 +16,23 @@ from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.options.given import keywords, read_options
 from musicrnn.piece import Piece, Recording
-from musicrnn.rendering.charts import audible, chart_of, in_other_key
 from musicrnn.rendering.checking import check_music, has_notes
+from musicrnn.rendering.chords_alone import audible, chart_of, in_other_key
 from musicrnn.rendering.music import Music, as_written
 from musicrnn.rendering.settings import Rendering
 
 MIDI_SUFFIXES = (".mid", ".midi")
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
-SUFFIXES = (*MIDI_SUFFIXES, *AUDIO_SUFFIXES, ".musicxml", ".svg", ".png", ".html", ".txt")
+SCORE_SUFFIXES = (".musicxml", ".svg", ".pdf")
+BOOK_SUFFIXES = (".pdf", ".html")  # which hold a whole batch
+SUFFIXES = (*MIDI_SUFFIXES, *AUDIO_SUFFIXES, *SCORE_SUFFIXES, ".png", ".html", ".txt")
 
 PathName = str | os.PathLike[str]
 
 
 @keywords("write")
 def write(music: Source, path: PathName, **given: Any) -> None:
-    """Write MIDI, audio, a score, a piano roll, a page or a chart, whole or not at all.
+    """Write MIDI, audio, a score, a PDF, a piano roll, a page or a chart, whole or not at all.
 
     `music` is a Piece, a Recording or a file. The last two sound as they were played, and are
     tidied for their score and roll. With `soundfont`, FluidSynth makes the sound. `humanize`
@@ -54,6 +56,9 @@ def write(music: Source, path: PathName, **given: Any) -> None:
 def check_format(path: Path, rendering: Rendering) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise OptionError(f"{path}: not a kind of file that is written. Use {' '.join(SUFFIXES)}.")
+    if rendering.lead_sheet and path.suffix.lower() not in (*SCORE_SUFFIXES, ".html"):
+        cause = f"{path.suffix} holds no score."
+        raise OptionError(cause, cure("try {}", output="song.pdf"), lead_sheet=True)
     if rendering.stems and path.suffix.lower() not in AUDIO_SUFFIXES:
         raise OptionError(
             f"{path.suffix} is not audio, and stems take its format.",
@@ -64,7 +69,18 @@ def check_format(path: Path, rendering: Rendering) -> None:
 
 def render(music: Music, path: Path, rendering: Rendering) -> list[Path]:
     """Write a file that `check_format` has passed, and return those of its stems."""
-    suffix = path.suffix.lower()
+    suffix, music = path.suffix.lower(), rendering.titled(music)
+    if suffix in BOOK_SUFFIXES:
+        write_book([music], path, rendering)
+        return []
+    if suffix in SCORE_SUFFIXES:
+        from musicrnn.rendering.lead_sheet import score_piece
+        from musicrnn.rendering.notation.engraving import score_svg
+        from musicrnn.rendering.notation.musicxml_writing import musicxml
+
+        piece = score_piece(music, lead_sheet=rendering.lead_sheet)
+        write_bytes(path, (score_svg if suffix == ".svg" else musicxml)(piece).encode("utf-8"))
+        return []
     if suffix == ".txt":
         write_bytes(path, chart_of(music).encode("utf-8"))
         return []
@@ -79,25 +95,23 @@ def render(music: Music, path: Path, rendering: Rendering) -> list[Path]:
         return list(stems)
     if suffix in MIDI_SUFFIXES:
         write_bytes(path, midi_bytes(rendering.for_midi(music)))
-    elif suffix == ".musicxml":
-        from musicrnn.rendering.notation.musicxml_writing import musicxml
-
-        write_bytes(path, musicxml(as_written(music).piece).encode("utf-8"))
-    elif suffix == ".svg":
-        from musicrnn.rendering.notation.engraving import score_svg
-
-        write_bytes(path, score_svg(as_written(music).piece).encode("utf-8"))
-    elif suffix == ".png":
+    else:
         from musicrnn.rendering.roll import roll_png
 
         write_bytes(path, roll_png(as_written(music).piece))
-    else:
-        write_page([music], path, rendering)
     return []
 
 
-def write_page(musics: Sequence[Music], path: Path, rendering: Rendering) -> None:
-    """Write one self-contained page with the sound, score and piano roll of each take."""
-    from musicrnn.rendering.page import page_html
+def write_book(musics: Sequence[Music], path: Path, rendering: Rendering) -> None:
+    """Write the takes' scores as a PDF, or a self-contained page with their sound and rolls."""
+    musics = [rendering.titled(music) for music in musics]
+    if path.suffix.lower() == ".pdf":
+        from musicrnn.rendering.lead_sheet import score_piece
+        from musicrnn.rendering.notation.printing import book_pdf
 
-    write_bytes(path, page_html(musics, rendering).encode("utf-8"))
+        pieces = [score_piece(music, lead_sheet=rendering.lead_sheet) for music in musics]
+        write_bytes(path, book_pdf(pieces, rendering.paper))
+    else:
+        from musicrnn.rendering.page import page_html
+
+        write_bytes(path, page_html(musics, rendering).encode("utf-8"))

@@ -15,7 +15,7 @@ from musicrnn.requests.slots import Settings
 
 _AS_THEY_ARE = (
     "model", "scale", "meter", "tempo", "bars", "seconds", "form", "density", "pickup", "count",
-    "primer", "mood", "genre", "drums", "melody",
+    "primer", "mood", "genre", "drums", "melody", "intro", "repeat", "grade",
 )  # fmt: skip
 _FULL_TEXTURE = ("hymn", "piano", "band")  # styles that write their own accompaniment
 _BAND_PLAYERS = 3  # that a request may name
@@ -38,6 +38,10 @@ def combine(meanings: Sequence[Meaning], *, is_timed: bool = False) -> tuple[Set
     if "nearest" in settings and not settings.keys() & {"genre", "mood"}:
         nearest = cure("the nearest is {}", genre=settings["nearest"])
         raise OptionError(f"There is no groove for {settings['lacking']}.", nearest)
+    if "grade" in settings and settings.get("accompany") and settings.get("instrument") == "piano":
+        settings["model"] = "piano"  # with a left hand
+    if "grade" in settings and "bars" not in dict(stated):
+        settings.pop("bars", None)
     _choose_band(settings, dict(stated))
     players = _players(meanings, settings)
     is_full = settings.get("model") in _FULL_TEXTURE

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from musicrnn.errors import OptionError
 from musicrnn.requests import features, lexicon, negation, slots
+from musicrnn.requests.counted import counted_things
 from musicrnn.requests.labeller import Labeller
 from musicrnn.requests.lexicon import Meaning
 from musicrnn.requests.meanings import combine
@@ -53,7 +54,7 @@ def understand(text: str, *, is_timed: bool = False) -> Understanding:
     text = tidy(text)
     words = split(text)
     meant = features.corrected(words)
-    openings, spelled = _spelled_notes(text, words)
+    openings, spelled = _by_rule(text, words)
     phrases = [*openings, *_phrases(meant, _label_around(words, spelled))]
     phrases += _lacking_styles(meant, phrases)
     phrases = _apply_denials(sorted(phrases, key=lambda phrase: phrase.start), meant)
@@ -96,14 +97,14 @@ def _excerpt(text: str) -> str:
     return line if len(line) <= 60 else f"{line[:57]}..."
 
 
-def _spelled_notes(text: str, words: Sequence[Word]) -> tuple[list[_Phrase], set[int]]:
-    """Return the openings, and which words belong to any run of notes."""
+def _by_rule(text: str, words: Sequence[Word]) -> tuple[list[_Phrase], set[int]]:
+    """Return the phrases that are found by rule, and which words the tagger is not to see."""
     openings, spelled = [], set()
-    for start, end, meaning in note_runs(text):
+    for start, end, meaning in (*note_runs(text), *counted_things(text)):
         run = [index for index, word in enumerate(words) if word.end > start and word.start < end]
         spelled.update(run)
         if meaning:
-            openings.append(_Phrase("primer", run[0], run[-1] + 1, meaning))
+            openings.append(_Phrase("", run[0], run[-1] + 1, meaning))
     return openings, spelled
 
 

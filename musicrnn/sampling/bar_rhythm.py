@@ -63,6 +63,8 @@ class BarRhythm:
         if pitches.is_sung:  # swing would shorten a sixteenth
             is_swung = any(groove.swung_pair for groove in pitches.options.groove)
             self.is_free &= positions % (_GRID_STEPS << is_swung) == 0
+        if arrangement.is_study:  # sixteenths, or triplet eighths
+            self.is_free &= (positions % _GRID_STEPS == 0) | (positions % 8 == 0)
         if arrangement.writes_pickup and not t.bar:
             self.is_free[: (t.steps + 1) // 2] = False
         is_required = t.line + positions == downbeat

@@ -22,6 +22,7 @@ from musicrnn.encoding.planned.vocabulary import (
 from musicrnn.nn.parameters import Array
 from musicrnn.sampling.bar_rhythm import BarRhythm
 from musicrnn.sampling.guarantees import Leaps, Rule
+from musicrnn.sampling.hands import FINGERS, REACH
 from musicrnn.sampling.pitches import PartPitches
 from musicrnn.sampling.predictor import Predictor
 
@@ -113,6 +114,9 @@ class BarWriter:
         is_final = self.rhythm.is_final
         allowed, basses = self.pitches.allowed(t.now, self.since, is_closing=is_final)
         self._draw_top(basses if basses is not None and most == 1 else allowed)
+        if self.pitches.is_hand:
+            most, near = min(most, FINGERS), t.pitches[0] - REACH <= _TOKENS
+            allowed, basses = allowed & near, None if basses is None else basses & near
         if self.rhythm.values:
             self._draw(np.isin(_TOKENS, [length_token(steps) for steps in self.rhythm.lengths()]))
         elif is_final and self.pitches.arrangement.is_solo:

@@ -119,7 +119,7 @@ def _draw(
     while tracker.is_open:
         lasting = range(tracker.half, tracker.half + tracker.halves)
         limits = [in_scale]
-        if chart.is_loop and tracker.half == tracker.again:
+        if tracker.half == tracker.again and (chart.is_loop or not chart.is_song):
             limits.append(at_home)
         if any(half in lasting for half in approaches):
             limits.append(_marks(_CADENCES[is_minor]))

@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 
 from musicrnn.analysis.style.plan import KICKS, Role
-from musicrnn.arrangement.arrangement import Arrangement
+from musicrnn.arrangement.arrangement import Arrangement, Job
+from musicrnn.arrangement.tunes import is_keyboard
 from musicrnn.encoding.planned.context import Others, PieceContext, clashing
 from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
@@ -48,6 +49,7 @@ class PartPitches:
         programs = {other.program for other in context.plan.parts if other.role != Role.DRUMS}
         is_tune = self.plan.role == Role.MELODY and self.plan.thickness < 12  # in tenths of a note
         self.can_be_buried = is_tune and len(programs) == 1
+        self.is_hand = is_keyboard(context.plan) and arrangement.job is not Job.ADD
         self.playable = np.isin(_TOKENS, _KIT)
         if self.plan.role != Role.DRUMS:
             marks = playable(options, context.piece.key, self.plan.low, self.plan.high)
@@ -77,17 +79,17 @@ class PartPitches:
         The last chord, and the user's chords, are held to where they begin and on every beat that
         is not the melody's. The part's last onset was at `since`.
         """
-        context, role = self.context, self.plan.role
+        context, role, playable = self.context, self.plan.role, self._on_its_side(step)
         if role == Role.DRUMS or not (self.arrangement.is_held_to_chords or is_closing):
-            return self.playable, None
+            return playable, None
         chord = context.chords[context.chord_of[step]]
         is_first = is_closing or since < 0 or context.chord_of[since] != context.chord_of[step]
         is_on_a_beat = context.positions[step] % context.beat_steps[step] == 0
-        tones = self.playable & _members(context.tones[step])
+        tones = playable & _members(context.tones[step])
         if not (tones.any() and (is_first or (is_on_a_beat and role != Role.MELODY))):
-            return self.playable, None
+            return playable, None
         lowest = chord.lowest
-        basses, is_lowest = self.playable & _members(1 << lowest), role == Role.BASS
+        basses, is_lowest = playable & _members(1 << lowest), role == Role.BASS
         if is_closing:  # whichever part is lowest has the bass, and a lone tonic ends the melody
             above = tones & (self._lowest_other(step) <= _TOKENS)
             is_tonic_line = role == Role.MELODY and self.plan.polyphony == 1 and not lowest
@@ -96,6 +98,16 @@ class PartPitches:
         if not (is_lowest and is_first and basses.any()):
             return tones, None
         return (tones | basses) & (basses.argmax() <= _TOKENS), basses
+
+    def _on_its_side(self, step: int) -> Array:
+        """Mark the playable pitches that do not cross the other hand, unless all of them would."""
+        if not (
+            self.is_hand and (other := self.context.rolls.get(1 - self.part)) and other.top[step]
+        ):
+            return self.playable
+        apart = other.bottom[step] - 1 > _TOKENS if self.part else other.top[step] <= _TOKENS
+        marks: Array = self.playable & apart
+        return marks if marks.any() else self.playable
 
     def _lowest_other(self, step: int) -> int:
         """Return one more than the lowest pitch that another part sounds."""

@@ -11,6 +11,7 @@ import numpy as np
 from musicrnn.analysis.style.plan import Role
 from musicrnn.arrangement.arrangement import Arrangement, Job
 from musicrnn.arrangement.borrowing import played_bars
+from musicrnn.arrangement.tunes import is_keyboard
 from musicrnn.encoding.planned.context import PieceContext
 from musicrnn.model import Model
 from musicrnn.options.table import Options
@@ -18,6 +19,7 @@ from musicrnn.piece import Note, Piece
 from musicrnn.sampling.chord_writer import write_chords
 from musicrnn.sampling.colours import with_colours
 from musicrnn.sampling.guarantees import has_form, keeps_leaps
+from musicrnn.sampling.hands import within_reach
 from musicrnn.sampling.loudness import accented, with_melody_lifted
 from musicrnn.sampling.note_ends import trimmed
 from musicrnn.sampling.part_writer import PartWriter
@@ -57,6 +59,8 @@ def write(
             played = with_colours(played, pitches)
         notes += _with_repeats(arrangement, part, trimmed(played, pitches, is_new_meter))
 
+    if is_keyboard(arrangement.plan) and arrangement.job is not Job.ADD:
+        notes = within_reach(notes)
     if arrangement.is_solo:
         notes = accented(arrangement, notes)
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import mimetypes
+import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from musicrnn.formats.limits import MAX_CHART_BYTES, check_size
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import CHART_SUFFIXES, SUFFIXES
 from musicrnn.formats.sources import as_recording
+from musicrnn.options.given import read_options
 from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Recording
 from musicrnn.rendering.music import as_written, printable
@@ -236,6 +238,27 @@ def download(number: int, version: int, kind: str) -> Response:
                 write(as_recording(store.path(take, version)), path)
     name = take.title + f" v{version}" * (version > 1) + path.suffix
     return send_file(path, as_attachment=True, download_name=name)
+
+
+@routes.get("/api/takes/<int:number>/<int:version>.pdf")
+def download_pages(number: int, version: int) -> Response:
+    take = _studio().editor.store.take(number)
+    return _printed([replace(take, version=version)], take.title + f" v{version}" * (version > 1))
+
+
+@routes.get("/api/books/<numbers>.pdf")
+def download_book(numbers: str) -> Response:
+    if not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9}){0,99}", numbers):
+        raise OptionError("Give the ids of up to 100 takes, with commas between.")
+    return _printed([_studio().editor.store.take(int(n)) for n in numbers.split(",")], "Book")
+
+
+def _printed(takes: list[Take], name: str) -> Response:
+    options = read_options("write", _sent(fields.PRINT, request.args))
+    with _working():
+        data = views.pdf_view([_version(take.id, take.version) for take in takes], options)
+    name += " lead sheet" * options.lead_sheet
+    return send_file(io.BytesIO(data), as_attachment=True, download_name=f"{name}.pdf")
 
 
 @routes.get("/api/takes/<int:number>/<int:version>/tracks")

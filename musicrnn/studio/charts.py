@@ -26,7 +26,7 @@ from musicrnn.options.table import seeds
 from musicrnn.parsing.commands import command_line
 from musicrnn.parsing.implied import progression_in
 from musicrnn.piece import Piece, Recording
-from musicrnn.rendering.charts import chart_of
+from musicrnn.rendering.chords_alone import chart_of
 from musicrnn.studio import tracks
 from musicrnn.studio.editing import Fields, TakeEditor
 from musicrnn.studio.store import Take

@@ -14,7 +14,7 @@ from musicrnn.options.table import ENTRIES, command_options
 
 Fields = Mapping[str, Entry]
 
-MAX_CHARACTERS, MAX_TAKES, MAX_MINUTES = 4000, 8, 600
+MAX_CHARACTERS, MAX_TAKES, MAX_MINUTES = 4000, 12, 600
 _TEXT, _LONG_TEXT, _NUMBER = Text(str, ""), Text(str, "CHART"), Number(1, 10**9)
 
 
@@ -35,6 +35,7 @@ TRAIN = {
     "texture": ENTRIES["texture"],
     "minutes": replace(ENTRIES["minutes"], kind=Number(0.01, MAX_MINUTES)),
 }
+PRINT = {name: replace(ENTRIES[name], label=name) for name in ("lead_sheet", "paper")}
 RESUME = {"model": ENTRIES["model"]}
 _VERSION = {"version": _field(_NUMBER, "Version")}
 MARK = _VERSION | {"starred": _field(Switch(), "Keep"), "discarded": _field(Switch(), "Discard")}

@@ -15,12 +15,15 @@ from musicrnn.analysis.parts.lines import Line
 from musicrnn.analysis.parts.players import gather
 from musicrnn.analysis.selection import file_bar_lines
 from musicrnn.formats.marks import marked_key
+from musicrnn.options.table import Options
 from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import STEPS_PER_QUARTER, Meter, Piece, Recording
 from musicrnn.rendering.audio.stream import encode, stem_blocks
+from musicrnn.rendering.lead_sheet import score_piece
 from musicrnn.rendering.music import Written, as_written, printable
 from musicrnn.rendering.notation.engraving import PAGE_WIDTH, engrave
 from musicrnn.rendering.notation.musicxml_writing import musicxml
+from musicrnn.rendering.notation.printing import book_pdf
 from musicrnn.rendering.page import PHONE_WIDTH, timeline
 from musicrnn.rendering.roll import facts, roll_data
 from musicrnn.rendering.settings import Rendering
@@ -91,6 +94,11 @@ def roll_view(recording: Recording, melody: int | None) -> dict[str, Any]:
 def score_view(recording: Recording, melody: int | None, *, is_narrow: bool) -> str:
     xml = musicxml(as_written(recording, melody).piece)
     return engrave(xml, PHONE_WIDTH if is_narrow else PAGE_WIDTH)
+
+
+def pdf_view(versions: Sequence[tuple[Recording, int | None]], options: Options) -> bytes:
+    pieces = [score_piece(r, lead_sheet=options.lead_sheet, melody=m) for r, m in versions]
+    return book_pdf(pieces, options.paper)
 
 
 def mix_view(recording: Recording, muted: Sequence[Line]) -> bytes:

@@ -18,7 +18,7 @@ from musicrnn.formats.sources import as_recording
 from musicrnn.grooves.genre import GENRES
 from musicrnn.parsing.chord_symbols import parse_chord
 from musicrnn.piece import NO_CHORD, Chord, Key, Note, Piece
-from musicrnn.rendering.charts import chart_of
+from musicrnn.rendering.chords_alone import chart_of
 
 BEAT, BAR = 480, 1920
 BLUES = "| C7 | F7 | C7 | % |\n| F7 | % | C7 | A7 |\n| Dm7 | G7 | C7 A7 | Dm7 G7 |"

@@ -18,11 +18,11 @@ from hearing import level_db, rendered
 
 from musicrnn.cli import main
 from musicrnn.errors import MusicError, OptionError
+from musicrnn.formats.mixing import balanced
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Chord, Key, Meter, Note, Part, Piece, PlayedNote, Recording, Track
 from musicrnn.rendering.audio.bank import RATE_HZ, find_zone
 from musicrnn.rendering.audio.sound_files import write_audio
-from musicrnn.rendering.mixing import balanced
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
 
 FONT = Path("/usr/share/sounds/sf3/FluidR3Mono_GM.sf3")

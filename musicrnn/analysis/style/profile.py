@@ -57,6 +57,10 @@ class Profile:
         )  # fmt: skip
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(voice.part.name for voice in self.voices)
+
+    @property
     def has_drums(self) -> bool:
         return self.voices[-1].part.is_drum
 

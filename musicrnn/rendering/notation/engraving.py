@@ -33,22 +33,30 @@ _MANY_PLAYERS, _SMALL_STAFF_UNIT = 6, 6.0  # a full score has smaller staves tha
 _OPTIONS = {
     "adjustPageHeight": True, "pageHeight": 60_000, "svgViewBox": True, "svgFormatRaw": True,
     "header": "none", "footer": "none", "pageMarginTop": 20, "pageMarginBottom": 30,
-    "spacingSystem": 6, "spacingStaff": 12, "minLastJustification": 0.55,
+    "spacingSystem": 6, "spacingStaff": 12, "minLastJustification": 0.55, "systemMaxPerPage": 1,
 }  # fmt: skip
 
 
 def score_svg(piece: Piece) -> str:
     """Return the whole score as one tall picture, under its title."""
     title = printable(piece.title)
-    return _stacked(_pages(musicxml(piece), PAGE_WIDTH), PAGE_WIDTH, title)
+    return _stacked(_with_one_font(systems(musicxml(piece))), PAGE_WIDTH, title)
 
 
 def engrave(xml: str, width: int = PAGE_WIDTH) -> str:
-    """Return `notation.musicxml`'s score without its title, for a page to hold.
+    """Return `notation.musicxml`'s score for a page to hold, as a picture for each line.
 
-    Each note is a `g` of class `note`, with `data-on` and `data-off` in steps.
+    So printing cuts no line. Each note is a `g` of class `note`, with `data-on` and `data-off` in
+    steps.
     """
-    return _stacked(_pages(xml, width), width, "")
+    return "".join(_with_one_font(systems(xml, width)))
+
+
+def _with_one_font(lines: list[str]) -> list[str]:
+    """Verovio puts its font for text into each line that needs it, and once is enough."""
+    font = r"(?s)<style[^>]*>\s*@font-face.*?</style>"
+    first = next((i for i, line in enumerate(lines) if "@font-face" in line), 0)
+    return [re.sub(font, "", line) if i > first else line for i, line in enumerate(lines)]
 
 
 @functools.cache
@@ -65,7 +73,8 @@ def _fonts(folder: Path) -> Path:
     return folder
 
 
-def _pages(xml: str, width: int) -> list[str]:
+def systems(xml: str, width: int = PAGE_WIDTH) -> list[str]:
+    """Return each line of a score as SVG."""
     verovio.enableLog(verovio.LOG_OFF)
     toolkit: Any = verovio.toolkit(False)
     # Its default path is set for the importing thread alone.
@@ -86,7 +95,7 @@ def _pages(xml: str, width: int) -> list[str]:
         toolkit.setOptions({"spacingLinear": spacing})
         toolkit.loadData(xml)
         pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
-        lines = [line.count('class="measure"') for line in pages[-1].split('class="system"')[1:]]
+        lines = [page.count('class="measure"') for page in pages]
         if not 1 < len(lines) <= _TIDY_LINES or 3 * lines[-1] > lines[-2]:
             break
     # Verovio passes over what it cannot read, and says nothing.

@@ -50,7 +50,7 @@ class Names:
 
     spellings: Mapping[Note, Spelled]
     serials: Iterator[int]
-    drum_keys: dict[str, int]  # filled as heads are made: the drum that each id stands for
+    heads: dict[str, Note]  # filled as heads are made: the note that each id stands for
 
 
 def quarters(steps: int) -> Fraction:
@@ -133,8 +133,7 @@ def _heads(stem: Stem, value: Value, bar: Bar, names: Names, is_drum: bool) -> n
         heads = [_head(names.spellings[each], tied) for each in stem.notes]
     for head, each in zip(heads, stem.notes, strict=True):
         head.id = f"note-{onset}-{end}-{next(names.serials)}"
-        if is_drum:
-            names.drum_keys[head.id] = each.pitch
+        names.heads[head.id] = each
     together = percussion.PercussionChord if is_drum else chord.Chord
     symbol: note.GeneralNote = heads[0] if len(heads) == 1 else together(heads)
     return symbol

@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 import itertools
-import textwrap
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,17 +14,22 @@ from xml.etree import ElementTree
 
 from music21 import bar as barlines
 from music21 import clef, expressions, harmony, instrument, layout, metadata, stream, tempo
+from music21.dynamics import Dynamic
 from music21.key import KeySignature
 from music21.meter.base import TimeSignature
 from music21.musicxml.m21ToXml import ScoreExporter
 
+from musicrnn.analysis.style.profile import HANDS
 from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.performing import channels
-from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Meter, Note, Piece
+from musicrnn.parsing.instruments import instrument_name
+from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Meter, Note, Part, Piece
 from musicrnn.rendering.music import printable
+from musicrnn.rendering.notation.expression import dynamics, tempo_word
 from musicrnn.rendering.notation.measures import Bar, Names, fill_measure, quarters, stems_in
 from musicrnn.rendering.notation.rhythm import readable
+from musicrnn.rendering.notation.sounds import instrument_sound, short_name
 from musicrnn.rendering.notation.spelling import Spelled, spell
 from musicrnn.rendering.notation.staves import (
     Player,
@@ -34,17 +38,28 @@ from musicrnn.rendering.notation.staves import (
     lay_out,
     without_accompaniment,
 )
-from musicrnn.rendering.notation.xml_extras import set_chord_kind, set_kit
+from musicrnn.rendering.notation.xml_extras import (
+    add_graces,
+    add_syllable,
+    join_tempo_words,
+    set_chord_kind,
+    set_kit,
+    set_slashes,
+    set_sound,
+)
 
-MAX_NOTES = 20_000
-MAX_BARS = 2_000
-_MAX_NAME = 24  # characters of a part's name, which takes its room from the first line
-_FEW_PLAYERS, _SHORT_NAME = 4, 11
+MAX_NOTES = 150_000  # which is 250 a second for ten minutes
+MAX_BARS = 4_000
+_MAX_NAME = 32  # characters of a part's name, which takes its room from the first line
+_FEW_PLAYERS = 4
+_MIDDLE_LINE = 71  # of the treble staff
 _TEMPO_STEP = 0.03  # the least change of tempo that is marked
 
 
 def musicxml(piece: Piece) -> str:
-    """Return the score. A note's id is `note-ONSET-END-N`, in steps."""
+    """Return the score. A note's id is `note-ONSET-END-N`, in steps. A chart has slashes."""
+    is_chart = not piece.notes
+    piece = _with_slashes(piece) if is_chart else piece
     shown = without_accompaniment(piece)
     if len(shown.notes) > MAX_NOTES or len(piece.measures) > MAX_BARS:
         raise UnreadableError(
@@ -62,12 +77,54 @@ def musicxml(piece: Piece) -> str:
         players, root.iter("score-part"), root.iter("part"), strict=True
     ):
         if player.part.is_drum:
-            set_kit(entry, part, names.drum_keys)
+            set_kit(entry, part, names.heads)
+        else:
+            name = instrument_name(player.part.program)
+            set_sound(entry, name, instrument_sound(player.part.program, name))
+        join_tempo_words(part)
+        if is_chart:
+            set_slashes(part)
+    _add_lyrics_and_graces(root, shown, names)
     # music21 names itself as the composer, and the date would make each run's file differ.
     for parent in root.findall("identification"):
         root.remove(parent)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode")
+
+
+def _with_slashes(chart: Piece) -> Piece:
+    beats = (
+        (line + start, end - start)
+        for line, meter in chart.measures
+        for start, end in itertools.pairwise([*meter.beats, meter.bar_steps])
+    )
+    notes = tuple(Note(step, length, _MIDDLE_LINE) for step, length in beats)
+    return replace(chart, notes=notes, parts=(Part("Chords"),))
+
+
+def _add_lyrics_and_graces(root: ElementTree.Element, piece: Piece, names: Names) -> None:
+    """Each goes to the last head that began by then, give or take what the rhythm was moved."""
+    heads: dict[int, dict[int, tuple[ElementTree.Element, ElementTree.Element]]] = defaultdict(dict)
+    for measure in root.iter("measure") if piece.lyrics or piece.graces else ():
+        for element in measure.iter("note"):
+            if note := names.heads.get(element.get("id", "")):
+                heads[note.part].setdefault(note.onset_steps, (measure, element))
+    onsets = {part: sorted(its) for part, its in heads.items()}
+
+    def head_at(step: int, part: int) -> tuple[ElementTree.Element, ElementTree.Element]:
+        nearest = onsets[part][max(bisect_right(onsets[part], step + 3) - 1, 0)]
+        return heads[part].get(step) or heads[part][nearest]
+
+    sung: dict[tuple[int, ElementTree.Element], str] = {}
+    for step, part, text in (lyric for lyric in piece.lyrics if lyric[1] in heads):
+        place = part, head_at(step, part)[1]
+        sung[place] = f"{sung.get(place, '')} {printable(text)}".replace("- ", "").strip()
+    last = defaultdict[int, str](str)
+    for (part, element), text in sung.items():
+        add_syllable(element, text, follows_hyphen=last[part].endswith("-"))
+        last[part] = text
+    for step, part, pitches in (grace for grace in piece.graces if grace[1] in heads):
+        add_graces(*head_at(step, part), pitches, piece.key_at(step))
 
 
 def _spellings(piece: Piece) -> dict[Note, Spelled]:
@@ -91,7 +148,7 @@ def _score(piece: Piece, players: list[Player], names: Names) -> stream.Score:
         for part in parts:
             sound = _instrument(player, number, channel[number - 1])
             if len(players) > _FEW_PLAYERS:  # too many to follow from the first line's names
-                sound.partAbbreviation = textwrap.wrap(sound.partName or "", _SHORT_NAME)[0]
+                sound.partAbbreviation = short_name(sound.partName or "")
             part.insert(0, sound)
             score.insert(0, part)
         if len(parts) > 1:
@@ -166,10 +223,11 @@ def _instrument(player: Player, number: int, channel: int) -> instrument.Instrum
     return result
 
 
-def _tempo_mark(tempo_bpm: float, meter: Meter) -> tempo.MetronomeMark:
+def _tempo_mark(tempo_bpm: float, meter: Meter, *, has_word: bool) -> tempo.MetronomeMark:
     """Count in the felt beat, such as a dotted quarter in 6/8."""
     beat = max(meter.beat_steps, STEPS_PER_QUARTER) / STEPS_PER_QUARTER
-    mark = tempo.MetronomeMark(number=max(round(tempo_bpm / beat), 1), referent=beat)
+    number = max(round(tempo_bpm / beat), 1)
+    mark = tempo.MetronomeMark(tempo_word(number) if has_word else None, number, beat)
     mark.placement = "above"  # type: ignore[assignment]
     return mark
 
@@ -195,13 +253,18 @@ def _add_marks(piece: Piece, measures: Sequence[stream.Measure], bars: list[Bar]
         bar = bars[index]
         return measures[index], bar, quarters(max(step - bar.onset_steps - bar.start, 0))
 
+    is_for_hands = tuple(part.name for part in piece.parts) == HANDS
     for step, bpm in _marked_tempos(piece):
         measure, bar, offset = place(step)
-        measure.insert(offset, _tempo_mark(bpm, bar.meter))
+        measure.insert(offset, _tempo_mark(bpm, bar.meter, has_word=is_for_hands))
+    for step, name in dynamics(piece) if is_for_hands else ():
+        measure, _, offset = place(step)
+        measure.insert(offset, mark := Dynamic(name))
+        mark.placement = "below"
     for step, name in piece.sections:
         measure, _, offset = place(step)
         measure.insert(offset, expressions.RehearsalMark(printable(name)[:_MAX_NAME]))
-    for step, chord in without_repeats(piece.symbols):
+    for step, chord in without_repeats(piece.symbols) if not is_for_hands else ():
         measure, bar, offset = place(step)
         if step < bar.onset_steps + bar.end:
             measure.voices[0].insert(offset, _chord_symbol(chord, bar.key))

@@ -8,14 +8,12 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from musicrnn.parsing.instruments import INSTRUMENTS
+from musicrnn.analysis.style.profile import HANDS
+from musicrnn.parsing.instruments import BASSES, GUITARS, INSTRUMENTS, KEYBOARDS
 from musicrnn.piece import Note, Part, Piece
 from musicrnn.rendering.notation.voices import Stem, one_voice, two_voices
 
 MIDDLE_C = 60
-_KEYBOARDS = frozenset((*range(9), *range(16, 22), 23, 46))
-_GUITARS = range(24, 32)
-_BASSES = (*range(32, 40), 43)
 _VIOLA = 41
 _HAND = 12  # semitones within easy reach
 _FEET = (35, 36, 44)  # bass drums and the hi-hat's pedal
@@ -79,7 +77,9 @@ def _are_hands(parts: list[tuple[Part, list[Note]]]) -> bool:
     if len(parts) < 2:
         return False
     (upper, right), (lower, left) = parts
-    is_keyboard = upper.program == lower.program and upper.program in _KEYBOARDS
+    if (upper.name, lower.name) == HANDS and upper.program == lower.program:
+        return True
+    is_keyboard = upper.program == lower.program and upper.program in KEYBOARDS
     reaches_up = sum(note.pitch > MIDDLE_C + 7 for note in left) > len(left) / 10
     if reaches_up and _chord_share(right) < 0.02 < _chord_share(left):
         return False  # a tune, over an accompaniment that needs both hands
@@ -100,7 +100,7 @@ def _player(part: Part, notes: list[Note], bar_lines: list[int]) -> Player:
     low, high = pitches[len(pitches) // 20], pitches[-1 - len(pitches) // 20]
     is_wide = low < MIDDLE_C - 5 and high > MIDDLE_C + 5
     needs_two = high - low > 30 or _chord_share(notes) > 0.1
-    if is_wide and needs_two and part.program not in _GUITARS:
+    if is_wide and needs_two and part.program not in GUITARS:
         return Player(part, _grand_staff(*_hands(notes, bar_lines), bar_lines))
     return Player(part, (Staff(_clef(part, notes), two_voices(notes, bar_lines)),))
 
@@ -111,9 +111,9 @@ def _grand_staff(right: list[Note], left: list[Note], bar_lines: list[int]) -> t
 
 def _clef(part: Part, notes: list[Note]) -> str:
     middle = _middle(notes)
-    if middle < 40 or (part.program in _BASSES and middle < 48):
+    if middle < 40 or (part.program in BASSES and middle < 48):
         return "bass8vb"
-    if (part.program in _GUITARS or "tenor" in part.name.lower()) and 50 <= middle < 67:
+    if (part.program in GUITARS or "tenor" in part.name.lower()) and 50 <= middle < 67:
         return "treble8vb"
     if part.program == _VIOLA and 53 <= middle < 72:
         return "alto"

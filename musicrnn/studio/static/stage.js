@@ -49,7 +49,7 @@ function describe(take, path) {
   $("versions").hidden = take.versions.length < 2;
   $("command").textContent = command;
   $("command").hidden = $("copy").hidden = !command;
-  for (const link of $("downloads").querySelectorAll("a")) link.href = `/api/${path}.${link.dataset.kind}`;
+  for (const link of $("downloads").querySelectorAll("a")) link.href = onLocalPaper(`/api/${path}.${link.dataset.kind}`);
 }
 
 async function load(view, from) {
@@ -122,7 +122,13 @@ function seekTo(step) {
   if (shown.timeline) player.seek(shown.timeline.secondsAt(step) + 0.002);
 }
 
-$("downloads").onclick = (event) => {
+/** Letter is the usual paper in a few countries, and A4 everywhere else. */
+export function onLocalPaper(url) {
+  const isLetter = url.includes(".pdf") && /-(US|CA|MX|PH)$/i.test(navigator.language);
+  return isLetter ? `${url}${url.includes("?") ? "&" : "?"}paper=letter` : url;
+}
+
+$("downloads").onclick = $("book").onclick = (event) => {
   const link = event.target.closest("a");
   if (!link) return;
   event.preventDefault();

@@ -2,12 +2,13 @@
 import { $, acceptDrops, api, attempt, make, notice, oneTabStop, prepare, shape } from "./dom.js";
 import { versionOf } from "./history.js";
 import { togglePlay } from "./player.js";
-import { showOnStage, soundUrl } from "./stage.js";
+import { onLocalPaper, showOnStage, soundUrl } from "./stage.js";
 import { editInTakesStyle } from "./styles.js";
 
 let takes = []; // the newest first, with the discarded ones
 let chosen = null;
 let pending = 0;
+let batch = []; // the ids of the takes that were last made together
 
 export const chosenTake = () => chosen;
 export const findTake = (id) => takes.find((take) => take.id === id);
@@ -56,6 +57,13 @@ function offerTakes(select) {
   select.value = offered.some(({ id }) => String(id) === value) ? value : "";
 }
 
+/** The book has the kept takes while only those are shown, and otherwise the latest batch. */
+function offerBook() {
+  const ids = listed().map(({ id }) => id).filter((id) => $("only-kept").checked || batch.includes(id)).reverse();
+  const href = onLocalPaper(`/api/books/${ids}.pdf`);
+  Object.assign($("book"), { href, hidden: ids.length < 2, textContent: `Book of ${ids.length} (PDF)` });
+}
+
 function showList() {
   const focused = $("takes").contains(document.activeElement) && document.activeElement.id;
   const waiting = Array.from({ length: pending }, () => make("li", { className: "take pending" }, "Composing…"));
@@ -70,6 +78,7 @@ function showList() {
   $("bin").firstElementChild.textContent = `Discarded takes (${discarded.length})`;
   $("empty").hidden = takes.length > discarded.length;
   $("kept-filter").hidden = !listed().some((take) => take.starred) && !$("only-kept").checked;
+  offerBook();
   if (focused) $(focused)?.focus();
 }
 
@@ -116,6 +125,7 @@ async function readyToCompare(others) {
 
 export function addTakes(fresh) {
   merge(fresh);
+  if (fresh.length > 1) batch = fresh.map(({ id }) => id);
   $("only-kept").checked = false;
   choose(fresh.at(-1), { play: true });
   if (isOneColumn()) $("desk").scrollIntoView();
