@@ -12,7 +12,7 @@ import argparse
 import warnings
 from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -47,12 +47,12 @@ def adding_chords(biases: Biases, seed: int) -> Piece:
     return arrange.add_parts_to_piece(opened("band"), tune, options, np.random.default_rng(seed))
 
 
-def leap_at_a_join(biases: Biases, seed: int) -> float:
-    hymn = musicrnn.compose(opened("hymn"), bars=8, pickup=False, seed=seed)
-    options = read_options("rework", {"bars": "3-4", "model": opened("hymn")})
+def leap_at_a_join(biases: Biases, seed: int, style: str = "hymn") -> float:
+    piece = musicrnn.compose(opened(style), bars=8, pickup=False, seed=seed)
+    options = read_options("rework", {"bars": "3-4", "model": opened(style)})
     options = replace(options, biases=biases)
-    new = rework.rework_file(*rework.prepare(perform(hymn), options), options, seed)
-    tick, leaps = hymn.bar_lines[4] * new.ticks_per_quarter / 24, []
+    new = rework.rework_file(*rework.prepare(perform(piece), options), options, seed)
+    tick, leaps = piece.bar_lines[4] * new.ticks_per_quarter / 24, []
     for notes in (track.notes for track in new.tracks if track.notes):
         after = sum(note.start_tick < tick for note in notes)
         leaps += [abs(b.pitch - a.pitch) for a, b in pairwise(notes[after - 1 : after + 1])]
@@ -124,6 +124,7 @@ TRIALS = {
     "clash": ("time with clashing semitones", of(BAND, trait("clashing"))),
     "lone_kick": ("kicks that fall with the bass", of(BAND, trait("on bass"))),
     "buried": ("piano's melody on top", of(PIANO, trait("on top"))),
+    "join": ("a tune's leap at a reworked join", partial(leap_at_a_join, style="folk")),
     "damps": ("time with clashing semitones", of(PIANO, trait("clashing"))),
     "theme_fit": ("a theme's notes in the chord", of(THEMED, theme_in_chord)),
     "density_pull": ("hymn's notes a bar at --density 2", of(BUSY_HYMN, onsets)),

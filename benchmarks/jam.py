@@ -31,7 +31,7 @@ class Keyboard:
 
     def phrase(self, silence_s: float) -> list[TimedNote]:
         notes = musicrnn.read(next(self.tunes))[0].notes[:12]
-        self.handed_s = time.monotonic()
+        self.handed_s = time.perf_counter()
         zero_s = self.handed_s - silence_s - notes[-1].end_steps * STEP_S
         return [
             TimedNote(
@@ -42,7 +42,7 @@ class Keyboard:
         ]  # fmt: skip
 
     def stays_silent(self, until_s: float) -> bool:
-        self.ready_s, self.turn_s = time.monotonic(), until_s
+        self.ready_s, self.turn_s = time.perf_counter(), until_s
         return True
 
 
@@ -57,7 +57,7 @@ def main() -> None:
         timed_messages(jam.listen(keyboard, Rendering().for_sound))
         composing.append(keyboard.ready_s - keyboard.handed_s)
         late.append(
-            max(keyboard.ready_s - keyboard.turn_s, 0) + time.monotonic() - keyboard.ready_s
+            max(keyboard.ready_s - keyboard.turn_s, 0) + time.perf_counter() - keyboard.ready_s
         )
     for name, turns in (
         ("first ten", slice(10)),

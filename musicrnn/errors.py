@@ -118,3 +118,8 @@ def naming(file: object) -> Iterator[None]:
         yield
     except UnreadableError as error:
         raise error if error.place else error.at(file) from error.__cause__
+
+
+def counted(number: int, noun: str) -> str:
+    """Return words such as `1 bar` or `1,200 pieces`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

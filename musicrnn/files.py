@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import os
+import shutil
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -38,6 +40,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if path.exists():  # which may be private, and so is what takes its place
+                scratch.touch(stat.S_IRUSR | stat.S_IWUSR)
             yield scratch
             _put_in_place(scratch, path)
         finally:
@@ -68,12 +72,27 @@ def check_writable(path: Path, *, force: bool) -> None:
             raise MusicError(
                 f"{path}: another running command has taken this name.", "choose another", _FORCE
             )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Not by tempfile, which on Windows tries name after name in a folder that is read-only.
-        (probe := _scratch(path)).touch(exist_ok=False)
-        _remove(probe)
+        _probe(path.parent)
     except OSError as error:
         raise _unwritable(path, error) from error
+
+
+def check_folder(folder: Path, **option: bool) -> None:
+    """Refuse a folder that cannot be written to, by the option that names it."""
+    try:
+        _probe(folder)
+    except OSError as error:
+        cause = "is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise MusicError(
+            f"{folder}: cannot be written ({cause}). Choose another.", **option
+        ) from error
+
+
+def _probe(folder: Path) -> None:
+    """Not by tempfile, which on Windows tries name after name in a folder that is read-only."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (probe := _scratch(folder / "probe")).touch(exist_ok=False)
+    _remove(probe)
 
 
 def names_folder(place: str | Path) -> bool:
@@ -141,6 +160,8 @@ def _put_in_place(scratch: Path, path: Path, pauses_s: Sequence[float] = _PAUSES
     try:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     except PermissionError:
         if not pauses_s:

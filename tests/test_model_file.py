@@ -102,7 +102,7 @@ def test_a_plan_of_format_1_keeps_every_value():
     songs = [read(path, texture="full")[0] for path in MUSIC[FORMAT_2].iterdir()]
     assert not any(":" in profile.plan for profile in stored)
     assert {Plan.from_text(profile.plan) for profile in stored} <= {
-        read_plan(s).plan for s in songs
+        read_plan(s, has_motifs=False).plan for s in songs
     }
 
 
@@ -116,13 +116,14 @@ def test_a_stored_field_is_not_renamed_without_a_new_format():
         (PLAN_FORMAT, Plan): "parts changes chord_lags chord_checks off_key",
         (PLAN_FORMAT, PartPlan): (
             "role program register low high density thickness polyphony legato velocity off_chord"
-            " off_key bars"
+            " off_key bars repeats steps syncopes"
         ),
         (PLAN_FORMAT, BarPlan): (
             "relation lag onsets pitches partner is_doubling notes non_chord_notes kit kicks snares"
+            " is_late breath height"
         ),
     }
-    assert [number for number, _ in stored] == [2, 2, 3, 2, 2, 2]
+    assert [number for number, _ in stored] == [2, 2, 4, 3, 3, 3]
     for (_, kind), names in stored.items():
         assert set(kind.__annotations__) == set(names.split())
 

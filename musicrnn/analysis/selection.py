@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from musicrnn.analysis.assembly import last_tick
+from musicrnn.analysis.parts.lines import Line
 from musicrnn.analysis.parts.players import gather
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.errors import OptionError, quoted
@@ -50,23 +51,26 @@ def stretch_of_bars(tidied: Tidied, bars: tuple[int, int]) -> Stretch:
     return start, end
 
 
+def named_lines(tidied: Tidied, name: str) -> list[Line]:
+    """Return the lines that `--only` means by a name or number that `inspect` shows."""
+    lines, text = gather(tidied.recording), squeeze(name)
+    found = (
+        [line for line in lines if text in ("drum", "drums") and line.part.is_drum]
+        or [line for line in lines if text in (str(line.number), squeeze(line.name))]
+        or [line for line in lines if text == "melody" and str(line) == tidied.source]
+        or [line for line in lines if text and not text.isdigit() and text in squeeze(line.name)]
+    )
+    if not found:
+        listed = ", ".join(map(str, lines[:16]))
+        raise OptionError(f"no such part. Choose from: {listed}.", only=quoted(name))
+    return found
+
+
 def named_parts(tidied: Tidied, names: Sequence[str]) -> list[int]:
-    """Return the parts that `--only` means, by the names or numbers that `inspect` shows."""
-    lines, parts = gather(tidied.recording), set[int]()
-    pairs = list(zip(tidied.piece.notes, tidied.played, strict=True))
+    """Return the parts of the piece that hold those lines."""
+    parts, pairs = set[int](), list(zip(tidied.piece.notes, tidied.played, strict=True))
     for name in names:
-        text = squeeze(name)
-        found = (
-            [line for line in lines if text in (str(line.number), squeeze(line.name))]
-            or [line for line in lines if text in ("drum", "drums") and line.part.is_drum]
-            or [line for line in lines if text == "melody" and str(line) == tidied.source]
-            or [
-                line for line in lines if text and not text.isdigit() and text in squeeze(line.name)
-            ]
-        )
-        if not found:
-            listed = ", ".join(map(str, lines[:16]))
-            raise OptionError(f"no such part. Choose from: {listed}.", only=quoted(name))
+        found = named_lines(tidied, name)
         wanted = {origin for line in found for note in line.notes for origin in note.origins}
         held = {note.part for note, origins in pairs if not wanted.isdisjoint(origins)}
         if not held:

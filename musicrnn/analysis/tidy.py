@@ -68,6 +68,7 @@ class Reading:
     track: str | None = None
     keep_bars: bool = False
     most_parts: int = MAX_PITCHED_PARTS
+    has_motifs: bool = True  # in their plans; a model of release 2 was never told of those
 
     def tidy(self, recording: Recording) -> Tidied:
         recording = replace(recording, keep_bars=self.keep_bars)

@@ -18,7 +18,7 @@ from musicrnn.arrangement.reference import Reference
 from musicrnn.arrangement.tunes import sung_onsets, voice_for
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.strains import chart_strains
-from musicrnn.errors import OptionError, cure
+from musicrnn.errors import OptionError, counted, cure
 from musicrnn.model import ANY_INSTRUMENTS, BAND, Model
 from musicrnn.options.readers import VOCAL
 from musicrnn.options.table import Options
@@ -52,7 +52,7 @@ def reference_for_roles(
     """
     roles, profiles, meter = options.add, model.corpus.profiles, chart.meters[0]
     if len(options.instrument) > (pitched := sum(role != Role.DRUMS for role in roles)):
-        cause = f"{len(options.instrument)} names for {pitched} pitched part(s)."
+        cause = f"{len(options.instrument)} names for {counted(pitched, 'pitched part')}."
         raise OptionError(
             cause, cure("give one for each, in the order of {}", add=True), instrument=True
         )

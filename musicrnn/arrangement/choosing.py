@@ -60,7 +60,7 @@ def _candidates(
     pool, named = list(model.corpus.profiles), len(options.instrument)
 
     def narrow(test: Callable[[Profile], object], fewest: int = 1) -> None:
-        if len(passing := list(filter(test, pool))) >= fewest:
+        if len(passing := list(filter(test, pool))) >= max(fewest, 1):
             pool[:] = passing
 
     if model.texture == "full" and named > 1:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from musicrnn.analysis.style.plan import CHORDAL_THICKNESS, Role
 from musicrnn.analysis.style.plan_reading import read_plan
 from musicrnn.analysis.style.profile import CHOIR, HANDS, PartProfile
-from musicrnn.errors import OptionError
+from musicrnn.errors import OptionError, counted
 from musicrnn.options.table import Options
 from musicrnn.parsing.instruments import INSTRUMENTS, instrument_name, instrument_range
 from musicrnn.piece import Part, Piece
@@ -29,8 +29,8 @@ def lineup(
     programs = options.instrument[:1] if options.accompany else options.instrument
     if len(options.instrument) > len(pitched) + bool(options.accompany):
         raise OptionError(
-            f"{len(options.instrument)} names for {len(pitched)} part(s). Give one a part; with an"
-            " accompaniment, the second name is for that.",
+            f"{len(options.instrument)} names for {counted(len(pitched), 'part')}. Give one a"
+            " part; with an accompaniment, the second name is for that.",
             instrument=True,
         )
     if len(programs) == 1:  # an organ takes every part, and a flute only the melody

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from musicrnn.analysis.style.bars import Bars
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.theme import Occurrence
-from musicrnn.errors import OptionError
+from musicrnn.errors import OptionError, counted
 from musicrnn.parsing.forms import BRIDGE, INTRO, OUTRO
 
 _FEWEST = 3  # occurrences, where there is room
@@ -37,6 +37,8 @@ def place_theme(chart: Chart, bars: Bars, closing: Collection[int]) -> tuple[Occ
     ways = (phrase, True), (phrase, False), (max(phrase // 2, len(tones)), False)
     tries = [tuple(spaced(every, skips_third=skips)) for every, skips in ways]
     if not tries[-1]:
-        cause = f"its {len(tones)} bar(s) and an ending do not fit. Ask for a longer piece."
+        cause = (
+            f"its {counted(len(tones), 'bar')} and an ending do not fit. Ask for a longer piece."
+        )
         raise OptionError(cause, theme=True)
     return next((found for found in tries if len(found) >= _FEWEST), tries[-1])

@@ -8,7 +8,7 @@ from musicrnn.analysis.style.bars import has_short_pickup
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.analysis.tonality.key import find_key
 from musicrnn.chart.chart import Chart
-from musicrnn.chart.lengths import settle_length
+from musicrnn.chart.lengths import BEATS_A_MINUTE, settle_length
 from musicrnn.chart.progressions import form_progression, over_bars
 from musicrnn.chart.sections import Section, lay_out_form
 from musicrnn.chart.theme import Theme
@@ -20,7 +20,7 @@ from musicrnn.parsing.implied import implied_key, refuse_other_key
 from musicrnn.parsing.theory import nearest_mode, pitch_name, scale_degrees
 from musicrnn.piece import MODE_SHARPS, MODES, STEPS_PER_QUARTER, Key, Meter, Piece
 
-_BEATS_A_MINUTE, _FASTEST_BPM = (40, 200), 210
+_FASTEST_BPM = 210
 _MOST_SHARPS = 3
 _DROP_PRIMER = cure("add {}", drop_primer=True)
 
@@ -135,7 +135,7 @@ def _tempo_bpm(options: Options, profile: Profile, meter: Meter) -> float:
     if asked := options.tempo or (given.tempo_bpm if given else options.pace):
         return asked
     tempo_bpm, quarters = profile.tempo_bpm, max(meter.beat_steps / STEPS_PER_QUARTER, 1)
-    slowest, fastest = (bpm * quarters for bpm in _BEATS_A_MINUTE)
+    slowest, fastest = (bpm * quarters for bpm in BEATS_A_MINUTE)
     while not slowest <= tempo_bpm <= min(fastest, _FASTEST_BPM):
         tempo_bpm *= 2 if tempo_bpm < slowest else 0.5
     return tempo_bpm

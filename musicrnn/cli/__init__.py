@@ -42,7 +42,7 @@ class _Commands(click.Group):
         # Nearly all that a command makes lasts until it ends, so looking for cycles only slows it.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-        with tolerant_streams(), _unwinding_on_sigterm():
+        with tolerant_streams(), _unwinding_on_signals():
             return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -67,8 +67,8 @@ def _system_failure(error: MemoryError | OSError) -> str:
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """End by an exception, so that workers are stopped and half-written files removed."""
+def _unwinding_on_signals() -> Iterator[None]:
+    """End by an exception, so that workers and notes stop, and half-written files are removed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -76,11 +76,14 @@ def _unwinding_on_sigterm() -> Iterator[None]:
     def end(number: int, _: object) -> None:
         raise SystemExit(128 + number)
 
-    before = signal.signal(signal.SIGTERM, end)
+    numbers = {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}  # Windows has no hang-up
+    heeded = (n for n in numbers if signal.getsignal(n) != signal.SIG_IGN)  # as under nohup
+    before = {number: signal.signal(number, end) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @click.group(

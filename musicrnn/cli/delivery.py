@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import click
 
 from musicrnn.cli.common import abridged, note, print_json
-from musicrnn.errors import OptionError, cure, warn
-from musicrnn.files import check_writable, output_paths
+from musicrnn.errors import OptionError, UnreadableError, cure, warn
+from musicrnn.files import check_folder, check_writable, output_paths
+from musicrnn.formats.limits import AUDIO_SUFFIXES
 from musicrnn.formats.performing import TICKS_PER_STEP, perform
 from musicrnn.options.table import Options
 from musicrnn.parsing.instruments import instrument_name
@@ -19,7 +21,6 @@ from musicrnn.piece import Piece
 from musicrnn.rendering.music import Music
 from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import (
-    AUDIO_SUFFIXES,
     BOOK_SUFFIXES,
     MIDI_SUFFIXES,
     SUFFIXES,
@@ -86,6 +87,7 @@ def check_output(path: Path, options: Options) -> None:
     if rendering.stems:
         from musicrnn.rendering.stems import stems_in
 
+        check_folder(rendering.stems, stems=True)
         for stem in stems_in(rendering.stems, path):
             check_writable(stem, force=options.force)
 
@@ -133,21 +135,38 @@ class Results:
         self._described: list[dict[str, Any]] = []
 
     def add(self, index: int, music: Music, about: dict[str, Any]) -> None:
-        """The MIDI file beside a sound comes after it, so that a refusal leaves nothing behind."""
+        """The MIDI file beside a sound comes after it, so a bad sound font leaves nothing."""
         described = {"path": str(self.paths[index]), **about}
         if self.is_page or self._player:
             self._kept.append(music)
         if not self.is_page:
-            described |= write_output(music, self.paths[index], self._rendering)
+            with self._keeping_midi({index: music}):
+                described |= write_output(music, self.paths[index], self._rendering)
         if index in self.midis:
             render(music, self.midis[index], self._rendering)
             described["midi"] = str(self.midis[index])
             note(f"The MIDI file is {self.midis[index]}")
         self._described.append(described)
 
+    @contextmanager
+    def _keeping_midi(self, musics: Mapping[int, Music]) -> Iterator[None]:
+        """Music that is too long for its format is saved as MIDI, and not thrown away."""
+        try:
+            yield
+        except UnreadableError:
+            for index, music in musics.items():
+                place = self.paths[index]
+                [midi] = output_paths(f"{place.parent}/", place.stem, MIDI_SUFFIXES)
+                render(music, midi, self._rendering)
+                note(f"The MIDI file is {midi}")
+            raise
+
     def finish(self) -> None:
         if self.is_page:
-            write_book(self._kept, self.paths[0], self._rendering)
+            with self._keeping_midi(
+                {i: m for i, m in enumerate(self._kept) if i not in self.midis}
+            ):
+                write_book(self._kept, self.paths[0], self._rendering)
         if self._as_json:
             print_json({"pieces": self._described})
         else:

@@ -12,13 +12,14 @@ from musicrnn.cli.common import PATH, command_for, print_json
 from musicrnn.cli.delivery import check_output, write_output
 from musicrnn.errors import MusicError, naming, warn
 from musicrnn.files import output_paths, user_path
+from musicrnn.formats.limits import AUDIO_SUFFIXES
 from musicrnn.formats.reading import pick_tune
 from musicrnn.options.given import read_options
 from musicrnn.options.table import Options
 from musicrnn.piece import Recording
 from musicrnn.rendering.chords_alone import in_other_key
 from musicrnn.rendering.settings import Rendering
-from musicrnn.rendering.writing import AUDIO_SUFFIXES, SUFFIXES
+from musicrnn.rendering.writing import SUFFIXES
 
 _SUFFIXES = tuple(dict.fromkeys((*AUDIO_SUFFIXES, *SUFFIXES)))  # a folder gets the first
 

@@ -46,7 +46,7 @@ def command(folders: tuple[Path, ...], **given: Any) -> None:
             lines = _harmoniser_report(info, path)
         else:
             model = train_model(folders, replace(options, output=path), terminal)
-            info, lines = model.info, _report(model, path, terminal.training_s())
+            info, lines = model.info, _report(model, path, folders, terminal.training_s())
     if options.json:
         print_json({"path": str(path), **info})
     else:
@@ -74,12 +74,14 @@ def _path(folder: Path, output: str | None, *, resume: bool) -> Path:
     return _path(folder, str(unfinished[-1]), resume=True)
 
 
-def _report(model: Model, path: Path, seconds: float) -> list[str]:
+def _report(model: Model, path: Path, folders: tuple[Path, ...], seconds: float) -> list[str]:
     info = model.info
     work = f"{info['curve'][-1][0]:.1f} epochs in {clock(seconds)}"
     lines = [f"Trained for {work}." if info["is_finished"] else f"Stopped after {work}."]
     lines += verdicts(info)
-    lines[-1] += " --valid gives one." * (info["bits_per_note"] is None)
+    if info.get("left_out_parts"):
+        every_part = command_line("train", {"texture": "full"}, *folders)
+        lines.append(f"It learned only the melodies. For every part: {every_part}")
     if not info["is_finished"]:
         lines.append("To go on, give the same command with --resume.")
     return [*lines, f"Saved {path}. Compose with:", f"  {command_line('compose', {'model': path})}"]

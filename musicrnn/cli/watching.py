@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 
 from musicrnn.analysis.survey import Row, totals
 from musicrnn.cli.common import note
-from musicrnn.errors import Message
+from musicrnn.errors import Message, counted
 from musicrnn.training.trainer import Point
 from musicrnn.training.watcher import Watcher
 
@@ -61,7 +61,7 @@ class Terminal(Watcher):
             if row.status == "skipped":
                 note(f"  skipped {row.label}: {row.reason}")
         for text, count in Counter(text for row in report for text in row.warnings).most_common(5):
-            note(f"  {count} piece(s): {text}")
+            note(f"  {counted(count, 'piece')}: {text}")
 
     def training_s(self) -> float:
         return time.monotonic() - self._start[0] if self._start else 0.0

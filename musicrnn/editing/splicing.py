@@ -10,7 +10,7 @@ from statistics import median_low
 
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.arrangement.arrangement import Arrangement, Job
-from musicrnn.errors import MusicError
+from musicrnn.errors import MusicError, counted
 from musicrnn.formats.graces import without_lost_graces
 from musicrnn.formats.midi import program_change
 from musicrnn.formats.mixing import balanced
@@ -153,8 +153,8 @@ def free_channels(recording: Recording, needed: int) -> list[int]:
     if len(free) >= needed:
         return sorted(free, key=lambda channel: (channel in addressed, channel))
     raise MusicError(
-        f"The file leaves {len(free)} MIDI channel(s) free, and the new parts need {needed}."
-        " Remove a part, or add fewer."
+        f"The file leaves {counted(len(free), 'MIDI channel')} free, and the new parts need"
+        f" {needed}. Remove a part, or add fewer."
     )
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from musicrnn.nn.network import Network, Size, Window
 from musicrnn.nn.parameters import Array
-from musicrnn.piece import Chord, Piece, Texture
+from musicrnn.piece import Chord, Texture
 
 NOWHERE = -1  # in a hint's table: this value points at no token
 CLASS_SETS = 2**12  # a set of pitch classes has a bit for each
@@ -96,7 +96,7 @@ class Encoding:
     kinds: Sequence[str]  # for each token, the heading under which `evaluate` counts it
     groups: Array  # (groups, tokens): the twelve pitch classes, then any others
     features: Sequence[Feature[Any]]
-    encode: Callable[[Piece], Encoded]
+    encode: Callable[..., Encoded]  # of a piece; a planned one also takes `has_motifs`
     allowed: Callable[[Array], Array]  # rows (..., columns) to the grammar's mask (..., tokens)
     # In `variant_share` of its passes over a piece, training takes these features' values from
     # `Example.variant`. Nothing else reads that, so what is in it cannot leak into a score.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from dataclasses import replace
 
 from musicrnn.formats.channels import port_of
-from musicrnn.formats.messages import CONTROL, SYSEX
+from musicrnn.formats.messages import CONTROL, SYSEX, program_change
 from musicrnn.piece import DRUM_CHANNEL, Event, Recording, Track
 
 
@@ -15,7 +16,7 @@ def on_one_port(recording: Recording) -> Recording:
     tracks = [(port_of(track), track) for track in recording.tracks]
     notes = [(port, note) for port, track in tracks for note in track.notes]
     if len({port for port, _ in notes}) <= 1 and all(note.on_kit is None for _, note in notes):
-        return recording
+        return _with_programs_restated(recording)
     pitched = sorted({(port, note.channel) for port, note in notes if not note.is_drum})
     free = itertools.cycle(channel for channel in range(16) if channel != DRUM_CHANNEL)
     channels = dict(zip(pitched, free, strict=False))
@@ -37,4 +38,24 @@ def on_one_port(recording: Recording) -> Recording:
         )
         return Track(track.name, tuple(sorted(played)), tuple(events))
 
-    return replace(recording, tracks=tuple(itertools.starmap(moved, tracks)), conductor=None)
+    dealt = tuple(itertools.starmap(moved, tracks))
+    return _with_programs_restated(replace(recording, tracks=dealt, conductor=None))
+
+
+def _with_programs_restated(recording: Recording) -> Recording:
+    """Where tracks with different instruments share a channel, each note sets its instrument."""
+    users: dict[int, set[tuple[int, int]]] = defaultdict(set)
+    for number, track in enumerate(recording.tracks):
+        for note in (note for note in track.notes if not note.is_drum):
+            users[note.channel].add((number, note.program))
+    shared = {c for c, its in users.items() if min(len(set(x)) for x in zip(*its, strict=True)) > 1}
+
+    def restated(track: Track) -> Track:
+        notes = (note for note in track.notes if note.channel in shared)
+        changes = dict.fromkeys(program_change(n.start_tick, n.channel, n.program) for n in notes)
+        events = sorted((*track.events, *changes), key=lambda event: event.tick)
+        return Track(track.name, track.notes, tuple(events))
+
+    return (
+        replace(recording, tracks=tuple(map(restated, recording.tracks))) if shared else recording
+    )

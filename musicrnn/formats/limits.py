@@ -13,6 +13,9 @@ MAX_TEXT_BYTES = 2_000_000  # of ABC or kern
 MAX_CHART_BYTES = 1_000_000  # which holds a playlist of over a thousand songs
 MAX_NOTES = 350_000  # of a piece; about what MAX_MIDI_BYTES can hold
 MAX_QUARTERS = 20_000  # of a piece whose long silences have shrunk: nearly three hours at 120
+MAX_AUDIO_MINUTES = 120
+MAX_PAGE_MINUTES = 60  # of all the takes together; a minute adds 1.3 MB
+AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
 
 
 def check_size(size: int, limit: int, what: str = "holds") -> None:
@@ -31,6 +34,17 @@ def check_length(quarters: float) -> None:
     if quarters > MAX_QUARTERS:
         raise UnreadableError(
             f"too long: over {MAX_QUARTERS:,} quarter notes. Split it into shorter pieces."
+        )
+
+
+def check_sound(seconds: float, suffix: str) -> None:
+    """Refuse more sound than a file of that kind is given."""
+    is_page = suffix == ".html"
+    most = MAX_PAGE_MINUTES if is_page else MAX_AUDIO_MINUTES
+    if (is_page or suffix in AUDIO_SUFFIXES) and seconds > 60 * most + 1:
+        raise UnreadableError(
+            f"too long for {'one page' if is_page else 'audio'}: {seconds / 60:,.0f} minutes, and"
+            f" the limit is {most}. Use less music, or write a MIDI file."
         )
 
 

@@ -23,6 +23,8 @@ _NOTE = "[A-G][#b]?"
 _KEY = re.compile(f"musicrnn key: ({_NOTE} (?:{'|'.join(MODES)}))")
 _SEAL = "musicrnn as written: "
 _LOOP_START, _LOOP_END = "loopStart", "loopEnd"
+_RPG_MAKERS_LOOP = bytes((CONTROL, 111, 0))
+_CREDIT = re.compile(r"copyright|©|\(c\) ?[0-9]|rights reserved|https?:|www\.|\w@\w", re.IGNORECASE)
 _LOOP_MARKERS = "loopstart", "loopend"  # whatever their spacing and letter case
 
 
@@ -45,6 +47,7 @@ def marks(recording: Recording, end_tick: int) -> list[Event]:
     events = [chord_event(tick, c, key) for tick, c in recording.chords if not is_stated]
     if recording.loop and loop_points(recording) != (recording.loop_start_tick, end_tick):
         events += _loop_marks(recording.loop_start_tick, end_tick)
+        events.append(Event(recording.loop_start_tick, _RPG_MAKERS_LOOP))
     if recording.from_score:
         events.append(text_event(0, TEXT, _seal(recording)))
     return events
@@ -60,6 +63,7 @@ def section_marks(recording: Recording) -> list[tuple[int, str]]:
     events = (e for track in recording.tracks for e in track.events if e not in chords)
     found = {event.tick: text for event in events if (text := text_of(event, MARKER).strip())}
     named = [(t, text) for t, text in found.items() if squeeze(text) not in _LOOP_MARKERS]
+    named = [mark for mark in named if not _CREDIT.search(mark[1])]
     return sorted(named) if len(named) <= MAX_SECTIONS + 1 or recording.from_score else []
 
 
@@ -95,7 +99,7 @@ def read_marks(recording: Recording) -> Recording:
             chords.append((event.tick, chord))
         elif text.startswith(_SEAL):
             seal = text
-        elif not (is_loop and event in loop):
+        elif not (is_loop and event in (*loop, Event(start, _RPG_MAKERS_LOOP))):
             kept.append(event)
     recording = replace(
         recording,

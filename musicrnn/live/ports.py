@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -68,7 +70,9 @@ class Connection:
         port, client = self._port, getattr(self._opened, "_rt", None)
         with quiet_stderr():
             names = client.get_ports() if client else _names(port.backend, port.direction)
-        if port.name not in names or (self._is_jack and jack.stopped.is_set()):
+        if _lasting(port.name) not in map(_lasting, names) or (
+            self._is_jack and jack.stopped.is_set()
+        ):
             raise self._gone()
 
     def close(self) -> None:
@@ -78,6 +82,11 @@ class Connection:
 
     def _gone(self) -> PortGone:
         return PortGone(f'The MIDI port "{self._port.name}" has gone. Connect it, and start again.')
+
+
+def _lasting(name: str) -> str:
+    """Windows ends a name with the port's place in the list, which changes as others go."""
+    return re.sub(r" [0-9]+$", "", name) if sys.platform == "win32" else name
 
 
 def list_ports(direction: Direction) -> list[Port]:

@@ -14,7 +14,7 @@ from musicrnn.live.ports import CHECK_S, Connection, Port
 
 @dataclass(frozen=True, order=True)
 class TimedNote:
-    """A key going down and coming up, by the clock of `time.monotonic`."""
+    """A key going down and coming up, by the clock of `time.perf_counter`."""
 
     start_s: float
     end_s: float
@@ -38,9 +38,9 @@ class Receiver:
 
         After PortGone or Ctrl-C, `remainder` has the notes that were not returned.
         """
-        checked_s = time.monotonic()
+        checked_s = time.perf_counter()
         while True:
-            now_s, wait_s = time.monotonic(), CHECK_S
+            now_s, wait_s = time.perf_counter(), CHECK_S
             if self._notes and not self._down:
                 wait_s = min(self._notes[-1].end_s + silence_s - now_s, CHECK_S)
             if wait_s <= 0 and self._arrived.empty():
@@ -53,7 +53,7 @@ class Receiver:
     def stays_silent(self, until_s: float) -> bool:
         """Wait until a time, and say whether no key has gone down by then."""
         while not (self._down or self._notes):
-            if (wait_s := until_s - time.monotonic()) <= 0 and self._arrived.empty():
+            if (wait_s := until_s - time.perf_counter()) <= 0 and self._arrived.empty():
                 return True
             self._hear(max(wait_s, 0))
         return False
@@ -63,7 +63,7 @@ class Receiver:
         while not self._arrived.empty():
             self._hear(0)
         for key in list(self._down):
-            self._release(key, time.monotonic())
+            self._release(key, time.perf_counter())
         return self._take()
 
     def _hear(self, wait_s: float) -> None:
@@ -92,7 +92,7 @@ def receiving(port: Port) -> Iterator[Receiver]:
 
     def keep(message: Any) -> None:
         if message.type in ("note_on", "note_off"):
-            arrived.put((time.monotonic(), message))
+            arrived.put((time.perf_counter(), message))
 
     with closing(Connection(port, keep)) as connection:
         yield Receiver(connection, arrived)

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import io
-import signal
-import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -21,10 +18,11 @@ from musicrnn.piece import Recording, Track
 
 TimedMessage = tuple[float, Any]  # seconds from the start, and mido's message
 _SUSTAIN, _SOSTENUTO, _ALL_NOTES_OFF = 64, 66, 123
+_AT_REST = {1: 0, 7: 100, 10: 64, 11: 127}  # modulation, volume, pan and expression
 
 
 def timed_messages(recording: Recording) -> list[TimedMessage]:
-    """Return the notes and controls, up to the end of the last note.
+    """Return the notes and controls, from a reset of their channels up to the end of the last note.
 
     System exclusive messages are left out, as they can overwrite an instrument's own sounds. So
     all drums go to the tenth channel, wherever the file has them.
@@ -39,12 +37,21 @@ def timed_messages(recording: Recording) -> list[TimedMessage]:
         for track in recording.tracks
     )
     bare = Recording(tracks, recording.ticks_per_quarter, recording.tempos)
-    timed, time_s = [], 0.0
+    channels = sorted({note.channel for track in tracks for note in track.notes})
+    timed, time_s = [(0.0, message) for channel in channels for message in _resets(channel)], 0.0
     for message in mido.MidiFile(file=io.BytesIO(midi_bytes(bare))):
         time_s += message.time
         if not message.is_meta:
             timed.append((time_s, message))
     return timed
+
+
+def _resets(channel: int) -> list[Any]:
+    """Return what undoes a fade, a pan or a vibrato that a channel was left with."""
+    controls = _AT_REST.items()
+    return [
+        mido.Message("control_change", channel=channel, control=c, value=v) for c, v in controls
+    ]
 
 
 class Sender:
@@ -57,9 +64,9 @@ class Sender:
 
     def play(self, messages: Iterable[TimedMessage]) -> None:
         """Send each message at its time from now, or raise PortGone."""
-        start_s = checked_s = time.monotonic()
+        start_s = checked_s = time.perf_counter()
         for time_s, message in messages:
-            while (now_s := time.monotonic()) < start_s + time_s:
+            while (now_s := time.perf_counter()) < start_s + time_s:
                 if now_s - checked_s >= CHECK_S:
                     self._connection.check()
                     checked_s = now_s
@@ -89,25 +96,10 @@ class Sender:
 
 @contextmanager
 def sending(port: Port) -> Iterator[Sender]:
-    with closing(Connection(port)) as connection, _unwinding_on_hangup():
+    with closing(Connection(port)) as connection:
         sender = Sender(connection)
         try:
             yield sender
         finally:
             with suppress(PortGone):
                 sender.silence()
-
-
-@contextmanager
-def _unwinding_on_hangup() -> Iterator[None]:
-    """Let a terminal that closes end the notes too, as Ctrl-C and `kill` do."""
-    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.getsignal(signal.SIGHUP)
-    if before == signal.SIG_DFL:  # nohup has it ignored
-        signal.signal(signal.SIGHUP, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGHUP, before)

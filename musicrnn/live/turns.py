@@ -52,7 +52,7 @@ class Jam:
             performed = perform(piece)
             if receiver.stays_silent(max(note.end_s for note in phrase) + self.pause_s):
                 self.memory = memory
-                self.answers.append((time.monotonic(), piece))
+                self.answers.append((time.perf_counter(), piece))
                 return performed
 
     def _as_recording(self, phrase: Sequence[TimedNote]) -> Recording:

@@ -28,7 +28,7 @@ from musicrnn.editing.laying_out import laid_out
 from musicrnn.editing.opening import file_chart, open_recording
 from musicrnn.editing.song_layout import settled_form
 from musicrnn.editing.splicing import add_tracks, free_channels
-from musicrnn.errors import OptionError, cure, warn
+from musicrnn.errors import OptionError, counted, cure, warn
 from musicrnn.formats.sources import Source
 from musicrnn.grooves.genre import genre_for_chart
 from musicrnn.grooves.groove import Groove
@@ -158,7 +158,8 @@ def _with_groove(
     given, is_even = len(piece.parts), has_even_pairs(piece, groove.swung_pair)
     pitched = [role for role in options.add if role != Role.DRUMS]
     if len(options.instrument) > len(pitched):
-        raise OptionError(f"too many names for {len(pitched)} pitched part(s).", instrument=True)
+        cause = f"too many names for {counted(len(pitched), 'pitched part')}."
+        raise OptionError(cause, instrument=True)
 
     def options_for(is_backing: bool) -> Options:
         roles = tuple(role for role in options.add if (role in RHYTHM_SECTION) == is_backing)

@@ -14,7 +14,7 @@ from musicrnn.analysis.style.plan import Role
 from musicrnn.arrangement.groove_bars import groove_bars
 from musicrnn.arrangement.lineup import heard_roles
 from musicrnn.arrangement.strokes import drum_notes
-from musicrnn.errors import OptionError
+from musicrnn.errors import OptionError, counted
 from musicrnn.grooves.genre import genre_for_chart, load_genre
 from musicrnn.grooves.groove import Groove, Player
 from musicrnn.model import ANY_INSTRUMENTS, Model
@@ -58,7 +58,7 @@ def with_groove(
     roles = heard_roles(piece) | {part: player.role for part, player in players.items()}
     if len(options.instrument) > (count := sum(role != Role.DRUMS for role in options.add)):
         raise OptionError(
-            f"too many names: the backing has {count} pitched part(s).", instrument=True
+            f"too many names: the backing has {counted(count, 'pitched part')}.", instrument=True
         )
     every = groove_bars(piece, stretch[0], options.repeat or 1, options.density)
     bars = [bar for bar in every if bar.line < stretch[1]]

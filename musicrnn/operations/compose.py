@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from musicrnn.arrangement.lineup import lineup
 from musicrnn.arrangement.planner import plan_arrangement
 from musicrnn.arrangement.reference import reference_for_piece
 from musicrnn.arrangement.spans import form_spans
+from musicrnn.chart.chart import Chart
 from musicrnn.chart.drafting import asked_key, asked_meter, draft_chart
 from musicrnn.chart.titles import title_for
 from musicrnn.errors import MusicWarning, OptionError, warn
+from musicrnn.formats.limits import check_sound
 from musicrnn.formats.sources import as_recording
 from musicrnn.model import BAND, DEFAULT_STYLE, Model, ModelLike, as_model
 from musicrnn.operations.engine import write_notes
@@ -65,6 +68,7 @@ def compose_piece(model: Model, options: Options, seed: int) -> Piece:
     profile = choose_profile(model, options, asked_key(options)[1], asked_meter(options), rng)
 
     chart = draft_chart(options, profile)
+    _refuse_long_sound(chart, options)
     options = with_range_before_transposing(options, chart)
     if str(meter := chart.meters[-1]) not in model.info["meters"]:
         warn(f"{model.name} has learned from no piece in {meter}, so the rhythm may be plain.")
@@ -82,6 +86,14 @@ def compose_piece(model: Model, options: Options, seed: int) -> Piece:
         model, replace(piece, seed=seed), chart, replace(asked, range=options.range), rng
     )
     return replace(piece, title=title_for(model, piece, chart, asked))
+
+
+def _refuse_long_sound(chart: Chart, options: Options) -> None:
+    suffix = Path(options.output or "").suffix.lower()
+    takes = options.count if suffix == ".html" else 1
+    if not any(section.heading.tempo_bpm for section in chart.sections):
+        seconds = sum(map(chart.bar_s, chart.meters[chart.bar_lines.index(chart.start) :]))
+        check_sound(seconds * (options.repeat or 1) * takes, suffix)
 
 
 def usual_style(given: Given) -> str:

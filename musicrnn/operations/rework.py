@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from bisect import bisect_right
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -10,10 +11,13 @@ from typing import Any, cast
 import numpy as np
 
 from musicrnn.analysis import selection
+from musicrnn.analysis.parts.lines import Line, thickness
 from musicrnn.analysis.parts.players import gather
 from musicrnn.analysis.selection import Stretch
+from musicrnn.analysis.style.profile import CHOIR
 from musicrnn.analysis.tidy import Tidied
 from musicrnn.arrangement.arrangement import Job
+from musicrnn.arrangement.choosing import can_add_parts
 from musicrnn.arrangement.planner import plan_arrangement
 from musicrnn.arrangement.spans import Keep, Span
 from musicrnn.editing.opening import (
@@ -23,8 +27,9 @@ from musicrnn.editing.opening import (
     open_recording,
     suited_style,
 )
+from musicrnn.editing.setting_aside import with_lines, without_lines
 from musicrnn.editing.splicing import append, splice
-from musicrnn.errors import OptionError, cure, warn
+from musicrnn.errors import MusicWarning, OptionError, cure, warn
 from musicrnn.formats.sources import Source
 from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.model import DEFAULT_STYLE, Model, as_model
@@ -34,6 +39,7 @@ from musicrnn.options.table import Options, seeds
 from musicrnn.piece import Note, Piece, Recording
 
 _DEFAULT_VARY = 0.3
+_MOST_IN_A_VOICE = 1.5  # notes at once, on average
 
 
 @keywords("rework")
@@ -75,7 +81,39 @@ def rework_file(
 ) -> Recording:
     """Return the file with the `named` parts written, or else those that the model writes."""
     rng = np.random.default_rng(seed)
-    return (_extend if options.extend else _change)(model, tidied, named, options, rng)
+    edit = _extend if options.extend else _change
+    if not (aside := _lines_to_set_aside(model, tidied, options)):
+        return edit(model, tidied, named, options, rng)
+    with warnings.catch_warnings(action="ignore", category=MusicWarning):  # they have been given
+        rest = open_music(without_lines(tidied.recording, aside), model, options.track)
+    end = round(rest.step_at(tidied.tick_at(selection.whole_bars(tidied).end_steps)))
+    rest = replace(
+        rest, recording=replace(rest.recording, end_tick=rest.tick_at(end), from_score=True)
+    )
+    drums = [part for part, about in enumerate(rest.piece.parts) if about.is_drum]
+    named = sorted({*(p for p in named if not tidied.piece.parts[p].is_drum), *drums})
+    result = with_lines(edit(model, rest, named, options, rng), tidied.recording, aside)
+    result = replace(result, from_score=tidied.recording.from_score)
+    if options.extend and not options.only:
+        return _with_other_parts(result, rest.tick_at(end), options, rng)
+    return result
+
+
+def _lines_to_set_aside(model: Model, tidied: Tidied, options: Options) -> list[Line]:
+    """Return the drum tracks that were not named, or what a model of voices does not sing.
+
+    It would take the first for part of one kit, and the second for more voices.
+    """
+    lines = gather(tidied.recording)
+    if options.only:
+        named = [line for name in options.only for line in selection.named_lines(tidied, name)]
+        has_drums = any(line.part.is_drum for line in named)
+        return [line for line in lines if has_drums and line.part.is_drum and line not in named]
+    if model.texture == "melody" or can_add_parts(model) or model.corpus.knows_drums:
+        return []
+    is_choir = tuple(line.name for line in lines[: len(CHOIR)]) == CHOIR
+    others = [x for x in lines if x.part.is_drum or thickness([x]) > _MOST_IN_A_VOICE]
+    return lines[len(CHOIR) :] if is_choir else others * (len(lines) - len(others) > 1)
 
 
 def _change(
@@ -93,6 +131,10 @@ def _change(
         share = (
             (1 if options.bar_range else _DEFAULT_VARY) if options.vary is None else options.vary
         )
+        playing = (
+            n.part for n in piece.notes if n.part in parts and n.onset_steps in range(*whole)
+        )
+        parts = sorted(set(playing)) or parts
         job, stretches = Job.VARY, _varied(piece, parts[0], whole, share, keep, rng)
     if not stretches:
         return tidied.recording
@@ -111,7 +153,10 @@ def _extend(
 ) -> Recording:
     piece = selection.whole_bars(tidied)
     join = piece.end_steps
-    end = join + (options.extend or 0) * piece.measures[-1][1].bar_steps
+    # The bars that are asked for are the file's, which may not be those that are heard.
+    file_bar = np.diff([tidied.step_at(t) for t in selection.file_bar_lines(tidied.recording)[-2:]])
+    bar_steps = piece.measures[-1][1].bar_steps
+    end = join + max(round((options.extend or 0) * file_bar[0] / bar_steps), 1) * bar_steps
     chart = file_chart(tidied, replace(piece, length_steps=end), join, options)
     spans = dict.fromkeys(named or range(len(piece.parts)), (Span(join, end),))
     arrangement = plan_arrangement(model, Job.EXTEND, chart, spans, options)

@@ -24,6 +24,7 @@ def refuse_clashes(options: Options, texture: Texture) -> None:
     changes_key = any(heading.key or heading.shift for heading in form)
     for is_so, first, second, cause in (
         (options.bars and options.seconds, "bars", "seconds", "both set the length"),
+        (options.repeat and options.seconds, "repeat", "seconds", "both set the length"),
         (options.tempo and options.pace, "tempo", "pace", "both set the speed"),
         (options.accompany and has_parts, "accompany", "primer", "both settle the parts"),
         (options.like and has_parts, "like", "primer", "both settle the parts"),

@@ -237,8 +237,8 @@ class Options:
         label="Bars", example="16",
     )
     seconds: float | None = option(
-        Number(1.0, 7200), "compose", SHAPE, "The length in time instead.",
-        label="Seconds", example="30",
+        Number(1.0, 7200), "compose", SHAPE,
+        "The length in time instead: of the whole, or of a loop.", label="Seconds", example="30",
     )
     form: Form = option(
         Text(parse_form, "SECTIONS", suggestions=_FORMS), "compose arrange", SHAPE,
@@ -392,7 +392,7 @@ class Options:
     )
 
     title: str | None = option(
-        Text(str, "TEXT"), f"{_WRITES_MUSIC} render", _SCORE, "The title of the score and the file.",
+        Text(str, "TEXT"), f"{_WRITES_MUSIC} render", _SCORE, "Of the score and the file.",
         functions="compose write", label="Title",
     )
     lead_sheet: bool = option(

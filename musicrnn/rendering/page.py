@@ -7,16 +7,19 @@ import html
 import io
 import json
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from musicrnn.errors import MusicError, UnreadableError
+from musicrnn.errors import MusicError
+from musicrnn.formats.limits import check_sound
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Recording
 from musicrnn.rendering.audio.schedule import Clock
+from musicrnn.rendering.audio.sound_files import write_audio
 from musicrnn.rendering.audio.stream import audio_blocks, duration_s, encode
 from musicrnn.rendering.chords_alone import audible
 from musicrnn.rendering.lead_sheet import score_piece
@@ -27,7 +30,6 @@ from musicrnn.rendering.roll import facts, roll_data
 from musicrnn.rendering.settings import Rendering
 
 STATIC = Path(__file__).with_name("static")
-MAX_MINUTES = 60  # of all the takes together; a minute adds 1.3 MB
 PHONE_WIDTH = 1000  # of a score, in the units of engraving.PAGE_WIDTH
 _PHONE_HEADS = 3_000  # a longer score is engraved once only, and scrolls sideways on a phone
 _TIME_STEPS = 6  # between the times that the page is told
@@ -36,15 +38,12 @@ _TIME_STEPS = 6  # between the times that the page is told
 def page_html(musics: Sequence[Music], rendering: Rendering) -> str:
     if not musics:
         raise MusicError("A page needs a piece. Give at least one.")
-    minutes = sum(duration_s(as_recording(audible(music))) for music in musics) / 60
-    if minutes > MAX_MINUTES:
-        raise UnreadableError(
-            f"too long for one page: {minutes:,.0f} minutes, and the limit is {MAX_MINUTES}."
-            " Use fewer or shorter pieces, or write audio files."
-        )
+    check_sound(sum(duration_s(as_recording(audible(music))) for music in musics), ".html")
     takes = [_take(music, rendering) for music in musics]
     titles = {take["title"] for take in takes}
-    scripts = "\n".join(_static(name) for name in ("keys.js", "lights.js", "roll.js", "page.js"))
+    scripts = "\n".join(
+        _static(name) for name in ("keys.js", "lights.js", "looping.js", "roll.js", "page.js")
+    )
     return Template(_static("page.html")).substitute(
         title=html.escape(titles.pop() if len(titles) == 1 else f"{len(takes)} takes"),
         style=_static("music.css") + _static("page.css"),
@@ -71,10 +70,14 @@ def _take(music: Music, rendering: Rendering) -> dict[str, Any]:
     encode(blocks, sound, ".mp3")
     midi = midi_bytes(rendering.for_midi(music))
     files = {"mid": midi, "mp3": sound.getvalue(), "musicxml": xml.encode("utf-8")}
+    if piece.loop:  # which an MP3 cannot do
+        with tempfile.TemporaryDirectory() as folder:
+            write_audio(heard, Path(folder, "loop.ogg"), {}, soundfont=rendering.soundfont)
+            files["ogg"] = Path(folder, "loop.ogg").read_bytes()
     return {
         "title": printable(piece.title) or "Untitled",
         "facts": facts(piece),
-        "loop": piece.loop and not piece.loop_start_steps,  # a browser would repeat the intro too
+        "loop": piece.loop,
         "roll": roll_data(piece),
         "timeline": timeline(written, recording, heard),
         "score": engrave(xml),

@@ -45,6 +45,7 @@ def roll_data(piece: Piece) -> dict[str, Any]:
         "firstBar": 1 - piece.has_pickup,
         "end": piece.end_steps,
         "chords": [[step, chord.symbol(piece.key_at(step))] for step, chord in piece.symbols],
+        "loopStart": piece.loop_start_steps if piece.loop else None,
         "sections": [[start, end, printable(name)] for start, end, name in _sections(piece)],
     }
 

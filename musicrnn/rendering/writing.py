@@ -12,6 +12,7 @@ from typing import Any
 
 from musicrnn.errors import OptionError, cure
 from musicrnn.files import as_path, write_bytes
+from musicrnn.formats.limits import AUDIO_SUFFIXES
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.options.given import keywords, read_options
@@ -22,7 +23,6 @@ from musicrnn.rendering.music import Music, as_written
 from musicrnn.rendering.settings import Rendering
 
 MIDI_SUFFIXES = (".mid", ".midi")
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg")
 SCORE_SUFFIXES = (".musicxml", ".svg", ".pdf")
 BOOK_SUFFIXES = (".pdf", ".html")  # which hold a whole batch
 SUFFIXES = (*MIDI_SUFFIXES, *AUDIO_SUFFIXES, *SCORE_SUFFIXES, ".png", ".html", ".txt")

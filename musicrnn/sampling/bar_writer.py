@@ -88,6 +88,11 @@ class BarWriter:
             token = int(mask.argmax())
         else:
             nats = self.pitches.nats(self.tracker.now)
+            t = self.tracker
+            is_last = t.due <= 0 and t.position >= 0 and not t.pitches
+            if is_last and t.following is not None and self.pitches.leads_into_kept(t.bar):
+                leaps = np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
+                nats = nats + self.pitches.options.biases.join * leaps
             token = self.predictor.draw(self.rows.take(), mask, self.temperature, nats, *rules)
         self.tracker.advance(token)
         return token

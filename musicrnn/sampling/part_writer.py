@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from musicrnn.analysis.style.bars import Bar, struck
+from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import Relation, Role, first_hearings
 from musicrnn.arrangement.arrangement import Job
 from musicrnn.encoding.planned.rows import PartRows
@@ -25,9 +25,10 @@ from musicrnn.sampling.pitches import PartPitches
 from musicrnn.sampling.predictor import DeadEnd, Predictor
 from musicrnn.sampling.theme_notes import theme_bars
 
+_LEAST_CHANGE = 0.2
 # These three only bound the work.
 _LEAD_IN_BARS = 4  # that the network reads before a new one; its inputs recall any bar
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _SEARCHED_HEARINGS = 8  # of a bar, for one over the same chords
 
 
@@ -53,21 +54,32 @@ class PartWriter:
     def write(self, state: Array | None) -> list[Bar] | None:
         """Return bars that keep the guarantees and, if they can, are new and not stuck."""
         best = None
-        for _ in range(_ATTEMPTS):
+        is_same = False
+        for attempt in range(_ATTEMPTS):
             try:
-                best = self._attempt(state, departs=best is not None and any(self.old))
+                best = self._attempt(state, 1 + attempt * is_same, departs=is_same)
             except DeadEnd:
                 continue
-            is_same = any(self.old) and list(map(struck, best)) == list(map(struck, self.old))
+            is_same = self._is_much_the_same(best)
             line = [onset.pitches[0] for bar in self.open for onset in best[bar]]
             if not (is_same or (self.plan.role == Role.MELODY and is_stuck(line))):
                 break
         return best
 
-    def _attempt(self, state: Array | None, *, departs: bool) -> list[Bar]:
+    def _is_much_the_same(self, bars: list[Bar]) -> bool:
+        """Bars that are composed anew differ in a fifth of their notes, and varied ones in some."""
+        old, new = (
+            {(n, o.position, p) for n in self.open for o in part[n] for p in o.pitches}
+            for part in (self.old, bars)
+        )
+        least = _LEAST_CHANGE * len(old) if self.arrangement.job is Job.REWORK else 1
+        return bool(old) and max(len(old - new), len(new - old)) < least
+
+    def _attempt(self, state: Array | None, warmth: float, *, departs: bool) -> list[Bar]:
         self.predictor.restart(state)
         self.rows.clear()
         writer = BarWriter(self.pitches, self.rows, self.predictor, *self._rules(departs=departs))
+        writer.temperature *= warmth
         self.bars: list[Bar] = []
         self.hearings: dict[int, list[int]] = {}  # the bars so far, by their first hearing
         for number, old in enumerate(self.old):

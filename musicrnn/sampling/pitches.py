@@ -58,6 +58,13 @@ class PartPitches:
     def is_closing(self, step: int) -> bool:
         return any(step in bar for bar in self.closing)
 
+    def leads_into_kept(self, bar: int) -> bool:
+        """Say whether a reworked melody goes on into notes that stay."""
+        is_reworked = self.arrangement.job is Job.REWORK and self.plan.role == Role.MELODY
+        return is_reworked and not self.arrangement.span_at(
+            self.part, self.context.bars.lines[bar + 1]
+        )
+
     def nats(self, step: int) -> Array | float:
         """Return the biases: against a clash, a buried melody, and a kick without the bass."""
         biases, others = self.options.biases, self.others

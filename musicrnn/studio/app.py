@@ -6,6 +6,7 @@ import hashlib
 import io
 import mimetypes
 import re
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -20,7 +21,7 @@ from musicrnn.analysis.parts.players import gather
 from musicrnn.errors import Message, MusicWarning, OptionError
 from musicrnn.files import user_path, write_bytes
 from musicrnn.formats.charsets import decoded
-from musicrnn.formats.limits import MAX_CHART_BYTES, check_size
+from musicrnn.formats.limits import AUDIO_SUFFIXES, MAX_CHART_BYTES, check_size
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import CHART_SUFFIXES, SUFFIXES
 from musicrnn.formats.sources import as_recording
@@ -29,11 +30,11 @@ from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Recording
 from musicrnn.rendering.music import as_written, printable
 from musicrnn.rendering.page import STATIC
-from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
+from musicrnn.rendering.writing import write
 from musicrnn.studio import fields, guards, tracks, views, wording
 from musicrnn.studio.charts import ChartEditor
 from musicrnn.studio.editing import TakeEditor
-from musicrnn.studio.models import list_styles
+from musicrnn.studio.models import list_styles, remove_style, rename_style
 from musicrnn.studio.runs import Runs
 from musicrnn.studio.store import Take
 
@@ -50,6 +51,7 @@ class Studio:
     work_lock: threading.Lock = field(default_factory=threading.Lock)
     mix_lock: threading.Lock = field(default_factory=threading.Lock)
     sound_lock: threading.Lock = field(default_factory=threading.Lock)
+    composing: threading.Event = field(default_factory=threading.Event)
 
 
 def create_app(folder: Path) -> Flask:
@@ -127,16 +129,40 @@ def page() -> str:
 
 @routes.get("/api/models")
 def models() -> Json:
-    return {"models": [asdict(style) for style in list_styles(_studio().editor.folder)]}
+    styles, damaged = list_styles(_studio().editor.folder)
+    return {"models": list(map(asdict, styles)), "damaged": damaged}
+
+
+@routes.patch("/api/models/<style_id>")
+def rename_model(style_id: str) -> Json:
+    name = _sent(fields.RENAME, request.json).get("name", "")
+    with _working():
+        _studio().runs.check_idle(style_id)
+        new_id = rename_style(_studio().editor.folder, style_id, name)
+        _studio().runs.rename(style_id, new_id)
+        _studio().editor.store.rename_model(style_id, new_id)
+    return models()
+
+
+@routes.delete("/api/models/<style_id>")
+def remove_model(style_id: str) -> Json:
+    with _working():
+        _studio().runs.check_idle(style_id)
+        remove_style(_studio().editor.folder, style_id)
+        _studio().runs.rename(style_id, None)
+        _studio().editor.store.rename_model(style_id, None)
+    return models()
 
 
 @routes.get("/api/takes")
 def takes() -> Json:
     discarded = request.args.get("discarded") == "true"
+    is_busy = _studio().composing.is_set()  # before the list, or a new take might be missed
     found, unreadable = _studio().editor.store.takes()
     return {
         "takes": [asdict(take) for take in found if take.discarded == discarded],
         "warnings": list(map(str, unreadable)),
+        "busy": is_busy,
     }
 
 
@@ -144,8 +170,12 @@ def takes() -> Json:
 def compose() -> Json:
     editor, sent = _studio().editor, _sent(fields.COMPOSE, request.json)
     with _working() as caught:
-        options, reading = editor.read_request(sent)
-        return _made(editor.compose(options), caught) | {"request": reading}
+        _studio().composing.set()
+        try:
+            options, reading = editor.read_request(sent)
+            return _made(editor.compose(options), caught) | {"request": reading}
+        finally:
+            _studio().composing.clear()
 
 
 @routes.post("/api/takes")
@@ -232,12 +262,25 @@ def download(number: int, version: int, kind: str) -> Response:
     studio, store = _studio(), _studio().editor.store
     take = store.take(number)
     path = store.path(take, version, f".{kind}")
+    name = take.title + f" v{version}" * (version > 1)
+    if muted := request.args.get("without"):
+        with _working(), tempfile.TemporaryDirectory() as folder:
+            write(_heard(take, version, muted)[0], part := Path(folder, path.name))
+            data = io.BytesIO(part.read_bytes())
+        return send_file(data, as_attachment=True, download_name=f"{name} (some tracks).{kind}")
     if not path.exists():
         with studio.sound_lock if path.suffix in AUDIO_SUFFIXES else _working():
             if not path.exists():
                 write(as_recording(store.path(take, version)), path)
-    name = take.title + f" v{version}" * (version > 1) + path.suffix
-    return send_file(path, as_attachment=True, download_name=name)
+    return send_file(path, as_attachment=True, download_name=name + path.suffix)
+
+
+def _heard(take: Take, version: int, muted: str | None) -> tuple[Recording, int | None]:
+    """Return a version without the tracks that a list numbers."""
+    recording, melody = _version(take.id, version)
+    if muted:
+        return tracks.without(recording, tracks.find_lines(recording, muted)), None
+    return recording, melody
 
 
 @routes.get("/api/takes/<int:number>/<int:version>.pdf")
@@ -254,9 +297,10 @@ def download_book(numbers: str) -> Response:
 
 
 def _printed(takes: list[Take], name: str) -> Response:
-    options = read_options("write", _sent(fields.PRINT, request.args))
+    sent = _sent(fields.PRINT, request.args)
+    options, muted = read_options("write", sent), sent.get("without")
     with _working():
-        data = views.pdf_view([_version(take.id, take.version) for take in takes], options)
+        data = views.pdf_view([_heard(take, take.version, muted) for take in takes], options)
     name += " lead sheet" * options.lead_sheet
     return send_file(io.BytesIO(data), as_attachment=True, download_name=f"{name}.pdf")
 
@@ -296,7 +340,19 @@ def mix(number: int, version: int, muted: str) -> Response:
 @routes.get("/page/takes/<int:number>/<int:version>/roll")
 def roll(number: int, version: int) -> Json:
     with _working():
-        return views.roll_view(*_version(number, version))
+        music = _version(number, version)
+        facts = _studio().editor.store.take(number).versions[version - 1].facts
+        return views.roll_view(*music, facts[:3])
+
+
+@routes.get("/page/takes/<int:number>/<int:version>/opening.wav")
+def opening(number: int, version: int) -> Response:
+    store = _studio().editor.store
+    path = store.path(store.take(number), version, ".mix-opening.wav")
+    if not path.exists():
+        write_bytes(path, views.opening_view(_version(number, version)[0]))
+        store.remove_old_mixes()
+    return send_file(path)
 
 
 @routes.get("/page/takes/<int:number>/<int:version>/<any(wide, narrow):width>-score")

@@ -115,10 +115,12 @@ class TakeEditor:
         options = self._edit_options(take, options, lines)
         after = rework(before, **options)
         changed = changed_parts(before, after)
+        if not changed:
+            return take
         if lines and (others := [name for name in changed if name not in map(str, lines)]):
             names = wording.listed([name.partition(" ")[2] for name in others])
-            warn(f"{names} changed too: drums, and tracks that double each other, are one part.")
-        return self.add_edit(take, after, label, self._command("rework", take, options))
+            warn(f"{names} changed too: tracks that double each other are one part.")
+        return self._add_rework(take, after, label, options)
 
     def extend(self, take: Take, options: Fields) -> Take:
         """Continue every track by `bars` more."""
@@ -127,7 +129,14 @@ class TakeEditor:
         options = self._edit_options(take, options)
         longer = rework(self.recording(take), **options)
         label = f"Continued by {more} bar{'s' * (more > 1)}"
-        return self.add_edit(take, longer, label, self._command("rework", take, options))
+        return self._add_rework(take, longer, label, options)
+
+    def _add_rework(self, take: Take, music: Recording, label: str, options: Fields) -> Take:
+        """New notes may sway what is heard as the key and tempo, but the file's stay the same."""
+        heading = take.versions[take.version - 1].facts[: 3 * ("transpose" not in options)]
+        take = self.add_edit(take, music, label, self._command("rework", take, options))
+        new = replace(take.versions[-1], facts=heading + take.versions[-1].facts[len(heading) :])
+        return self.store.save(replace(take, versions=(*take.versions[:-1], new)))
 
     def arrange(self, take: Take, options: Fields) -> Take:
         """Add a track for each role in `add`, in the take's key, scale, chords and genre."""
@@ -229,7 +238,11 @@ class TakeEditor:
         return self.add(take, music, label, command, melody)
 
     def new_take(self, title: str, options: Fields) -> Take:
-        return Take(claim_folder(self.store.folder), printable(title), options)
+        taken, title = {take.title for take in self.store.takes()[0]}, printable(title)
+        titles = (title, *(f"{title} ({number})" for number in range(2, len(taken) + 3)))
+        return Take(
+            claim_folder(self.store.folder), next(t for t in titles if t not in taken), options
+        )
 
     def add(
         self, take: Take, music: Music, label: str, command: str | None, melody: int | None = None

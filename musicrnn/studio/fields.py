@@ -36,6 +36,8 @@ TRAIN = {
     "minutes": replace(ENTRIES["minutes"], kind=Number(0.01, MAX_MINUTES)),
 }
 PRINT = {name: replace(ENTRIES[name], label=name) for name in ("lead_sheet", "paper")}
+PRINT["without"] = _field(_TEXT, "Tracks")
+RENAME = {"name": TRAIN["name"]}
 RESUME = {"model": ENTRIES["model"]}
 _VERSION = {"version": _field(_NUMBER, "Version")}
 MARK = _VERSION | {"starred": _field(Switch(), "Keep"), "discarded": _field(Switch(), "Discard")}

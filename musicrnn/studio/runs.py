@@ -19,17 +19,21 @@ from pathlib import Path
 from typing import IO, Any
 
 from musicrnn.errors import OptionError
-from musicrnn.files import check_writable, output_paths, write_bytes
+from musicrnn.files import check_writable, write_bytes
 from musicrnn.nn.storage import SUFFIX
 from musicrnn.options.given import read_options
 from musicrnn.rendering.music import printable
 from musicrnn.studio.editing import music_suffix
+from musicrnn.studio.models import file_stem
 from musicrnn.studio.store import claim_folder, numbered_folders
 from musicrnn.training import checkpoint
 
-_NAME_CHARACTERS = 40
-_JOINERS = "_\u200c\u200d"  # the last two are part of the spelling in Persian and Indian scripts
 _LOG = "log.jsonl"
+_UNFINISHED = "reading", "training", "stopped"
+_KILLED = (
+    "Training ended without warning: it was killed, or ran out of memory. Resume goes on from what"
+    " was last saved."
+)
 
 
 class Runs:
@@ -56,8 +60,8 @@ class Runs:
             raise OptionError("There are no files to learn from. Drop in some MIDI files.")
         texture = read_options("train", {"texture": texture}).reading.texture
         with self._lock:
-            self._check_idle()
-            [model] = output_paths(self.folder, _file_stem(name) or "my-style", [SUFFIX])
+            self.check_idle()
+            model = self._free_path(file_stem(name) or "my style")
             run = self._runs / str(claim_folder(self._runs))
             files = {}
             for number, (given, stream) in enumerate(uploads, 1):
@@ -67,13 +71,39 @@ class Runs:
                 files[path.name] = printable(given)
             plan = {"model": model.name, "texture": texture, "minutes": minutes, "files": files}
             write_bytes(run / "run.json", json.dumps(plan).encode())
-            self._launch(run, model.name)
+            cause = f"“{printable(name)}” is taken or cannot name a file"
+            changed = f"The style is named “{model.stem}”, as {cause}."
+            is_as_typed = model.stem == unicodedata.normalize("NFC", name) or not name
+            self._launch(run, model.name, *[changed] * (not is_as_typed))
+
+    def _free_path(self, stem: str) -> Path:
+        taken = {
+            name.lower() for name in (*self._resumable(), *(p.name for p in self.folder.glob("*")))
+        }
+        stems = (stem, *(f"{stem} {number}" for number in range(2, len(taken) + 3)))
+        paths = (self.folder / f"{stem}{SUFFIX}" for stem in stems)
+        path = next(
+            p
+            for p in paths
+            if not taken & {p.name.lower(), checkpoint.checkpoint_path(p).name.lower()}
+        )
+        check_writable(path, force=False)
+        return path
+
+    def rename(self, old: str, new: str | None) -> None:
+        """Follow a style that has been renamed or, with None, removed."""
+        for run in (run for run in list(self._latest_first()) if _plan(run).get("model") == old):
+            if new:
+                write_bytes(run / "run.json", json.dumps(_plan(run) | {"model": new}).encode())
+                _log(run, model=new)
+            else:
+                (run / _LOG).rename(run / f"removed-{_LOG}")
 
     def resume(self, model: str | None = None) -> None:
         """Go on with the run that makes `model`, or else with the latest that can go on."""
         with self._lock:
-            self._check_idle()
-            runs = self._resumable(self.status())
+            self.check_idle()
+            runs = self._resumable()
             if (model := model or next(iter(runs), "")) not in runs:
                 raise OptionError("There is no stopped run to go on with. Start a new one.")
             output, run = self.folder / model, runs[model]
@@ -92,51 +122,45 @@ class Runs:
             self._process.wait()
 
     def status(self) -> dict[str, Any]:
-        """Return the lines of the latest log, each laid over those before it."""
+        """Return what the log of the latest run says."""
         is_running = self.is_running  # before reading, or the last line might be missed
-        status: dict[str, Any] = {"state": "idle"}
         run = next(self._latest_first(), None)
-        for line in (run / _LOG).read_bytes().splitlines() if run else ():
-            with suppress(ValueError, TypeError):  # a line that is still being written
-                status |= json.loads(line)
+        status = _logged(run) if run else {"state": "idle"}
         if is_running and self._process and self._process.stdin and self._process.stdin.closed:
             status["state"] = "stopping"
         elif is_running and status["state"] != "reading":
             status["state"] = "training"
         elif not is_running and status["state"] in ("reading", "training"):
-            status["state"] = "stopped"
-        return status | {"resumable": [*self._resumable(status)]} if run else status
+            status |= {"state": "stopped", "outcome": _KILLED, "was_killed": True}
+        return status | {"resumable": [*self._resumable()]} if run else status
 
-    def _resumable(self, status: dict[str, Any]) -> dict[str, Path]:
+    def _resumable(self) -> dict[str, Path]:
         """Return each run that can go on, by its model's name, the latest first."""
-        models = {
-            path.name.removesuffix(checkpoint.SUFFIX) + SUFFIX
-            for path in self.folder.glob(f"*{checkpoint.SUFFIX}")
-        }
-        if status["state"] == "stopped":  # even before its first checkpoint
-            models.add(status["model"])
-        elif status["state"] != "failed":
-            models.discard(status.get("model", ""))
         runs: dict[str, Path] = {}
-        for run in self._latest_first() if models else ():
-            with suppress(OSError, ValueError, KeyError):
-                if (model := json.loads((run / "run.json").read_bytes())["model"]) in models:
-                    runs.setdefault(model, run)
+        seen = set()
+        for place, run in enumerate(self._latest_first()):
+            is_new = (model := _plan(run).get("model")) not in seen
+            seen.add(model)
+            if model and is_new and (place or not self.is_running):
+                path = self.folder / model
+                is_saved = checkpoint.checkpoint_path(path).exists()
+                if is_saved or (not path.exists() and _logged(run)["state"] in _UNFINISHED):
+                    runs[model] = run
         return runs
 
     def _latest_first(self) -> Iterator[Path]:
         runs = (self._runs / str(number) for number in reversed(numbered_folders(self._runs)))
         return (run for run in runs if (run / _LOG).is_file())
 
-    def _check_idle(self) -> None:
-        if self.is_running:
+    def check_idle(self, model: str | None = None) -> None:
+        """Refuse to go on while any model, or that one, is being trained."""
+        if self.is_running and model in (None, self.status().get("model")):
             raise OptionError("A model is being trained. Stop that run, or wait for it to end.")
 
-    def _launch(self, run: Path, model: str) -> None:
+    def _launch(self, run: Path, model: str, *remarks: str) -> None:
         self.stop()  # closes the pipe of the run before
+        _log(run, state="reading", model=model, outcome=None, read=None, remarks=remarks)
         with (run / _LOG).open("a", encoding="utf-8") as log:
-            first = {"state": "reading", "model": model, "outcome": None, "read": None}
-            print("\n" + json.dumps(first), file=log, flush=True)
             # In a group of its own, Ctrl-C reaches it only through `stop`, never while it saves.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "musicrnn.studio.training_process", run, self.folder],
@@ -148,8 +172,23 @@ class Runs:
             )
 
 
-def _file_stem(name: str) -> str:
-    """Join a name's words with hyphens. A word keeps its marks: Hindi's vowels are among them."""
-    signs = unicodedata.normalize("NFC", name)[:_NAME_CHARACTERS]
-    kept = (s if unicodedata.category(s)[0] in "LMN" or s in _JOINERS else " " for s in signs)
-    return "-".join("".join(kept).split())
+def _plan(run: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return dict(json.loads((run / "run.json").read_bytes()))
+    return {}
+
+
+def _log(run: Path, **news: Any) -> None:
+    with (run / _LOG).open("a", encoding="utf-8") as log:
+        print("\n" + json.dumps(news), file=log)
+
+
+def _logged(run: Path) -> dict[str, Any]:
+    """Lay each line of a log over those before it. Remarks add up, so a resumed run keeps them."""
+    status: dict[str, Any] = {"state": "idle", "remarks": []}
+    for line in (run / _LOG).read_bytes().splitlines():
+        with suppress(ValueError, TypeError, AttributeError):  # a line that is still being written
+            news = json.loads(line)
+            remarks = dict.fromkeys((*status["remarks"], *news.get("remarks", ())))
+            status |= news | {"remarks": list(remarks)}
+    return status

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,12 @@ class TakeStore:
         if not 1 <= version <= len(take.versions):
             raise Missing(f"Take {take.id} has no version {version}. Reload the page.")
         return self.folder / str(take.id) / f"{version}{suffix}"
+
+    def rename_model(self, old: str, new: str | None) -> None:
+        """Let the takes that a style composed be edited in it still or, with None, in any other."""
+        for take in (take for take in self.takes()[0] if take.options.get("model") == old):
+            options = {name: value for name, value in take.options.items() if name != "model"}
+            self.save(replace(take, options=options | ({"model": new} if new else {})))
 
     def remove_old_mixes(self) -> None:
         """Each choice of muted tracks is a large sound file, and can be made again."""

@@ -10,7 +10,15 @@ from musicrnn.analysis.parts.players import gather
 from musicrnn.editing.splicing import free_channels
 from musicrnn.errors import MusicError, OptionError
 from musicrnn.formats.channels import port_of
-from musicrnn.formats.messages import DEVICE_NAME, PORT, PROGRAM, SYSEX, TRACK_NAME, meta_type
+from musicrnn.formats.messages import (
+    DEVICE_NAME,
+    PORT,
+    PROGRAM,
+    SYSEX,
+    TRACK_NAME,
+    meta_type,
+    program_change,
+)
 from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Event, Recording, Track
 
@@ -100,7 +108,10 @@ def with_instrument(recording: Recording, line: Line, program: int) -> Recording
     )
     is_named_for_it = line.part.name == INSTRUMENTS[line.part.program]
     name = INSTRUMENTS[program] if is_named_for_it else tracks[number].name
-    tracks[number] = replace(tracks[number], name=name, notes=tuple(notes))
+    # One in another track may reach a player only after this track's first note.
+    firsts = (program_change(0, channel, program) for channel in sorted(channels))
+    events = (*(e for e in firsts if e not in tracks[number].events), *tracks[number].events)
+    tracks[number] = replace(tracks[number], name=name, notes=tuple(notes), events=events)
     return replace(recording, tracks=tuple(tracks))
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from musicrnn.analysis.survey import Row
-from musicrnn.errors import Message, MusicError, MusicWarning
+from musicrnn.errors import Message, MusicError, MusicWarning, counted
 from musicrnn.model import Model
 from musicrnn.studio import fields, wording
 from musicrnn.training.checkpoint import checkpoint_path
@@ -67,7 +67,7 @@ class Reporter(Watcher):
         if row.status == "used":
             number, _, name = (row.part or "").partition(" ")
             source = "every part" if self._texture == "full" else f"melody of part {number}, {name}"
-            heard = f"{row.key}, {row.meter}, {row.bars} bars"
+            heard = f"{row.key}, {row.meter}, {counted(row.bars or 0, 'bar')}"
             about = "; ".join((heard, *[source] * row.is_polyphonic, *row.mended, *row.warnings))
         else:
             about = row.plain_reason or row.reason or ""

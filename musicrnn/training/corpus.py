@@ -17,7 +17,7 @@ from musicrnn.analysis.similarity.fingerprints import piece_hashes
 from musicrnn.analysis.style.profile import Profile
 from musicrnn.analysis.survey import Row, mark_duplicates, reading_s, survey_file
 from musicrnn.analysis.tidy import Reading
-from musicrnn.encoding.encodings import PLANNED, PLANNED_MELODY, encoding_named
+from musicrnn.encoding.encodings import CHORALE, PLANNED, PLANNED_MELODY, encoding_named
 from musicrnn.encoding.features import Example
 from musicrnn.errors import MusicError, UnreadableError
 from musicrnn.formats.finding import find_files
@@ -116,6 +116,7 @@ def _entries(
 def _make(path: Path, encoding_name: str, reading: Reading, entry: Path | None) -> bytes:
     records: list[dict[str, Any]] = []
     arrays, encoding = {}, encoding_named(encoding_name)
+    older = {} if reading.has_motifs or encoding_name in CHORALE else {"has_motifs": False}
     for i, (row, tidied) in enumerate(survey_file(path, reading)):
         records.append({"row": asdict(row)})
         if not tidied:
@@ -126,7 +127,7 @@ def _make(path: Path, encoding_name: str, reading: Reading, entry: Path | None) 
         if encoding_name == PLANNED_MELODY:  # a melody is learned over its file's harmony
             piece = replace(piece, chords=file_chords(tidied))
         try:
-            example, plan, chords = encoding.encode(piece)
+            example, plan, chords = encoding.encode(piece, **older)
         except UnreadableError as error:
             records[i]["row"] = asdict(row.skipped(error))
             continue

@@ -11,12 +11,30 @@ import numpy as np
 
 from musicrnn.encoding.features import FIRST_HEARD, TARGET, Example, Layout
 from musicrnn.encoding.markov import Markov
-from musicrnn.model import Model
+from musicrnn.errors import counted
+from musicrnn.model import BASE, STYLES, Model
 from musicrnn.nn.network import Network
 from musicrnn.nn.parameters import Array
 from musicrnn.training.batches import sequences, side_by_side
 
 _LANES, _STEPS = 32, 32
+_MORE = "More pieces in one manner help most, and more minutes a little."
+# For a new network and a tuned one: the least gain, with what it means and what to do.
+_OUTCOMES = (
+    (
+        (0.25, ("It has learned your style well.", "Compose several takes, and keep the best.")),
+        (0.02, ("It has learned some of your style.", _MORE)),
+        (
+            -math.inf,
+            ("It has learned little.", "Give it more minutes, or start from a bundled model."),
+        ),
+    ),
+    (
+        (0.08, ("It has learned your style well.", "Compose several takes, and keep the best.")),
+        (0.02, ("It has learned some of your style.", _MORE)),
+        (-math.inf, ("Its notes are much as a bundled style's, in your pieces' layouts.", _MORE)),
+    ),
+)
 _FIRST_HEARD_FIELDS = ("first_heard_bits_per_note", "markov_first_heard_bits_per_note")
 
 
@@ -110,17 +128,15 @@ def verdict(bits: float, markov_bits: float) -> str:
 
 
 def verdicts(info: Mapping[str, Any]) -> list[str]:
-    """Say in a few sentences what a training run achieved, given its model's `info`."""
-    bits = info["bits_per_note"]
-    if bits is None:
-        return ["Too few pieces to hold any out, so there is no verdict."]
-    lines, whole = [], verdict(bits, info["markov_bits_per_note"])
-    if info["base"]:
-        before = info["curve"][0][2]
-        gain = f"gained {1 - bits / before:.0%}" if bits < 0.995 * before else "gained nothing"
-        lines.append(
-            f"Fine-tuning {gain} over {info['base']}, which needs {before:.2f} bits per note."
-        )
-    lines.append(f"On {info['held_out_pieces']} held-out pieces: {whole}.")
-    lines.append(f"In first-heard bars: {verdict(*(info[name] for name in _FIRST_HEARD_FIELDS))}.")
-    return lines
+    """Say how well a training run went and what to do next, given its model's `info`."""
+    if (bits := info["bits_per_note"]) is None:
+        return ["There were too few pieces to test it on any. Eight or more give a verdict."]
+    before = info["curve"][0][2] if info["base"] else info["markov_bits_per_note"]
+    gain, tested = 1 - bits / before, counted(info["held_out_pieces"], "piece")
+    rival = "the bundled model that it started from" if info["base"] else "counting note patterns"
+    if info["base"] and info["base"] not in (*STYLES, BASE, "melody"):
+        rival = f"{info['base']}, which it started from"
+    outcome = next((text for least, text in _OUTCOMES[bool(info["base"])] if gain >= least))
+    how = f"{gain:.0%} better than" if gain >= 0.005 else "no better than"
+    test = f"On {tested} that it never saw, it guesses the next note {how} {rival}"
+    return [outcome[0], f"{test} ({bits:.2f} bits a note against {before:.2f}).", outcome[1]]

@@ -16,7 +16,7 @@ from musicrnn.analysis.similarity.duplicates import Originals
 from musicrnn.analysis.similarity.fingerprints import Fingerprints
 from musicrnn.encoding.features import TARGET, Example
 from musicrnn.encoding.markov import Markov
-from musicrnn.errors import Message, MusicError, OptionError, cure, warn
+from musicrnn.errors import Message, MusicError, OptionError, counted, cure, warn
 from musicrnn.files import check_writable, user_path
 from musicrnn.model import CorpusStatistics, Model, as_model
 from musicrnn.options.given import keywords, read_options
@@ -64,9 +64,9 @@ def train_model(paths: Sequence[Path], options: Options, watcher: Watcher) -> Mo
         if start and not resumed:
             start = starting.fitted_base(start, options)
         encoding = starting.choose_encoding(paths, options.reading, start)
-        corpus = read_files(paths, encoding, options, watcher)
+        corpus = read_files(paths, encoding, options, watcher, start)
         valid = as_paths(options.valid or ())
-        given = read_files(valid, encoding, options, watcher).tunes if valid else ()
+        given = read_files(valid, encoding, options, watcher, start).tunes if valid else ()
         began_s = time.monotonic()
         seed = resumed[1].settings.seed if resumed else options.seed or 0
         tunes, held_out = (corpus.distinct, given) if given else sizing.split(corpus.distinct, seed)
@@ -119,7 +119,7 @@ def evaluate(folders: Paths, *, watcher: Watcher | None = None, **given: Any) ->
 def evaluate_model(paths: Sequence[Path], options: Options, watcher: Watcher) -> Evaluation:
     style = as_model(options.model)
     encoding = style.encoding.name
-    tunes = read_files(paths, encoding, options, watcher).tunes
+    tunes = read_files(paths, encoding, options, watcher, style).tunes
     with_sources(encoding, paths, choose_sources(encoding, paths, tunes, style), tunes)
     return evaluate_examples(style, [tune.example for tune in tunes])
 
@@ -128,9 +128,17 @@ def as_paths(folders: Paths) -> list[Path]:
     return [Path(f) for f in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
 
 
-def read_files(paths: Sequence[Path], encoding: str, options: Options, watcher: Watcher) -> Corpus:
+def read_files(
+    paths: Sequence[Path],
+    encoding: str,
+    options: Options,
+    watcher: Watcher,
+    model: Model | None = None,
+) -> Corpus:
+    """Read the files as `model` has learned to, if there is one."""
     began_s = time.monotonic()
-    corpus = read_corpus(paths, encoding, options.reading, watcher.reading, options.workers)
+    reading = replace(options.reading, has_motifs=not model or "phrasing" in model.layout.inputs)
+    corpus = read_corpus(paths, encoding, reading, watcher.reading, options.workers)
     watcher.read(corpus.report, time.monotonic() - began_s)
     if not corpus.tunes:
         raise MusicError(
@@ -199,8 +207,8 @@ def _untrained(
     """Return a model that has all but its weights."""
     (pieces, scored), layout = data, settings.layout
     tokens = sum(map(len, pieces))
-    counted = pieces[:: 1 + tokens // _MOST_COUNTED_TOKENS]
-    baseline = Markov.fit(layout.encoding, (piece.scored.rows for piece in counted))
+    sample = pieces[:: 1 + tokens // _MOST_COUNTED_TOKENS]
+    baseline = Markov.fit(layout.encoding, (piece.scored.rows for piece in sample))
     markov = bits_per_note(markov_nats(baseline, scored)[0], count_notes(scored))
     info = {
         "base": base.name if base else None,
@@ -222,13 +230,12 @@ def _advise(
     watcher: Watcher,
 ) -> None:
     info, size = model.info, run.settings.size
-    data = (
-        f"{info['pieces']:,} pieces ({info['notes']:,} notes), {info['held_out_pieces']} held out"
-    )
+    data = f"{counted(info['pieces'], 'piece')} ({info['notes']:,} notes)"
+    data += f", with {info['held_out_pieces']} kept for testing"
     if info["base"]:
         watcher.say(
             Message(
-                f"Fine-tuning {info['base']} on {data}.",
+                f"Learning {data}, starting from the model “{info['base']}”.",
                 cure("{} would start afresh", base="scratch"),
             )
         )
@@ -237,6 +244,7 @@ def _advise(
             Message(f"Training a new {size.layers} x {size.hidden} {size.cell.upper()} on {data}.")
         )
     if model.texture == "melody" and 2 * sum(t.row.is_polyphonic for t in tunes) > len(tunes):
+        info["left_out_parts"] = True
         watcher.say(
             Message(
                 "Only the melodies are learned.", cure("for all the parts, add {}", texture="full")
@@ -247,7 +255,7 @@ def _advise(
             f"a blend of them and {info['base']}" if info["base"] else "rough, repetitive music"
         )
         warn(
-            f"only {len(corpus.distinct)} piece(s) to learn from, so expect {outcome}."
+            f"only {counted(len(corpus.distinct), 'piece')} to learn from, so expect {outcome}."
             f" {_FEW_PIECES} or more give a style of its own."
         )
     if run.settings.keeps_last:

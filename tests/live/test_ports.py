@@ -29,9 +29,9 @@ def run(*words):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.perf_counter() + 30
     while not condition():
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.perf_counter() < deadline, "it never happened"
         time.sleep(0.02)
 
 
@@ -74,7 +74,7 @@ def synthesiser(client="Test Synth"):
     heard = []
     port = JACK.open_input("in", client_name=client)
     with port:
-        port.callback = lambda message: heard.append((time.monotonic(), message))
+        port.callback = lambda message: heard.append((time.perf_counter(), message))
         yield heard
 
 
@@ -137,7 +137,7 @@ def test_play_sends_every_note_and_its_instrument_and_keeps_the_tempo(jack, tmp_
     notes = tuple(Note(12 * i, 12, pitch, 0, 70 + i) for i, pitch in enumerate((60, 60, 64, 67)))
     write(Piece(notes, parts=(Part("", 73),)), tmp_path / "x.mid")
     with synthesiser() as heard:
-        began_s = time.monotonic()
+        began_s = time.perf_counter()
         assert run("play", tmp_path / "x.mid", "--port", "TEST", "--humanize", 0).exit_code == 0
         wait_for(lambda: is_silenced(heard))
     assert heard[0][1] == mido.Message("program_change", program=73)
@@ -200,7 +200,7 @@ def test_a_phrase_is_handed_over_after_a_silence_with_its_times(jack):
         port = find_port("keys", "input")
         with receiving(port) as receiver:
             wait_until_heard(keys, receiver)
-            began_s = time.monotonic()
+            began_s = time.perf_counter()
             keys.send(mido.Message("clock"))
             keys.send(mido.Message("note_on", note=60, velocity=90, channel=3))
             time.sleep(0.3)
@@ -208,7 +208,7 @@ def test_a_phrase_is_handed_over_after_a_silence_with_its_times(jack):
             keys.send(mido.Message("note_on", note=62, velocity=0, channel=3))
             keys.send(mido.Message("note_off", note=60, channel=3))
             first, second = receiver.phrase(silence_s=0.3)
-            assert time.monotonic() >= first.end_s + 0.3
+            assert time.perf_counter() >= first.end_s + 0.3
             assert receiver.remainder() == []
     assert [(n.pitch, n.velocity, n.channel) for n in (first, second)] == [(60, 90, 3), (62, 50, 3)]
     assert began_s <= first.start_s < second.start_s <= second.end_s <= first.end_s

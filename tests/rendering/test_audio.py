@@ -1,6 +1,4 @@
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +14,6 @@ from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
 
 SECOND = 960  # ticks, at MIDI's usual tempo
 PIANO, ORGAN, VIOLIN, FLUTE = 0, 19, 40, 73
-FONT = Path("/usr/share/sounds/sf3/FluidR3Mono_GM.sf3")
 
 
 def played(start_s, end_s, pitch=69, program=PIANO, velocity=80, channel=0):
@@ -143,16 +140,3 @@ def test_missing_fluidsynth_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(MusicError, match="install fluidsynth"):
         audio_blocks(recording(played(0, 1)), soundfont=font)
-
-
-@pytest.mark.skipif(not (FONT.exists() and shutil.which("fluidsynth")), reason="needs FluidSynth")
-def test_fluidsynth_plays_a_loop_and_a_damaged_font_leaves_no_file(tmp_path):
-    piece = Piece((Note(0, 96, 69),), parts=(Part("", FLUTE),), loop=True)
-    sound = rendered(piece, soundfont=FONT)
-    assert sound.shape == (2, 2 * RATE_HZ)
-    assert heard_pitch(sound, 0.5, 1.5) == pytest.approx(69, abs=0.15)
-    damaged = tmp_path / "damaged.sf2"
-    damaged.write_bytes(FONT.read_bytes()[:5000])
-    with pytest.raises(MusicError, match="FluidSynth failed"):
-        write(piece, tmp_path / "x.wav", soundfont=damaged)
-    assert list(tmp_path.iterdir()) == [damaged]

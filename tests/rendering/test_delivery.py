@@ -25,7 +25,7 @@ from musicrnn.rendering.audio.bank import RATE_HZ, find_zone
 from musicrnn.rendering.audio.sound_files import write_audio
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
 
-FONT = Path("/usr/share/sounds/sf3/FluidR3Mono_GM.sf3")
+FONT = Path("/usr/share/sounds/sf2/TimGM6mb.sf2")
 BAND = Piece(
     (
         *(Note(12 * i, 12, 72 + i % 3 * 2, 0, 70) for i in range(8)),

@@ -21,7 +21,7 @@ from musicrnn.rendering.audio.stream import audio_blocks
 from musicrnn.rendering.roll import COLOURS, part_colour, roll_png
 from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.terminal import terminal_roll
-from musicrnn.rendering.writing import SUFFIXES, write, write_page
+from musicrnn.rendering.writing import SUFFIXES, write, write_book
 
 SCALE = Piece(
     tuple(Note(24 * i, 24, p, 0, 127) for i, p in enumerate([60, 62, 64, 65, 67, 69, 71, 72]))
@@ -177,7 +177,7 @@ def test_ctrl_c_stops_playing_quietly(midi, monkeypatch):
 def test_page_plays_lights_the_sounding_note_and_asks_for_nothing_outside(tmp_path):
     title = '</script><img src=x> "$title" & é'
     slowing = replace(as_recording(SCALE), tempos=((960, 1_000_000),))
-    write_page([replace(SCALE, title=title), slowing], tmp_path / "x.html", Rendering())
+    write_book([replace(SCALE, title=title), slowing], tmp_path / "x.html", Rendering())
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         problems, urls = [], []

@@ -37,6 +37,25 @@ def test_neighbours_decide_a_words_role(request_, options):
     assert understand(request_).options == options
 
 
+@pytest.mark.parametrize(
+    ("request_", "options"),
+    [
+        ("a battle loop with a 4 bar intro", {"intro": 4, "bars": None, "loop": True}),
+        ("a 16 bar loop with an intro of two bars", {"intro": 2, "bars": 16}),
+        ("a rock song with an 8 bar verse and an 8 bar chorus", {"bars": None, "genre": "rock"}),
+        ("a blues, three times through", {"repeat": 3, "count": None}),
+    ],
+)
+def test_a_number_belongs_to_what_it_counts(request_, options):
+    understood = understand(request_).options
+    assert {name: understood.get(name) for name in options} == options
+
+
+def test_sections_that_are_named_make_a_form():
+    assert "verse:8 chorus:4" in understand("an 8 bar verse and a 4 bar chorus").options["form"]
+    assert "bridge" in understand("a pop song with verse, chorus and bridge").options["form"]
+
+
 @pytest.mark.parametrize("key", ["F♯ minor", "f#m", "F sharp minor", "F-sharp MINOR", "f# minr"])
 def test_a_key_is_read_however_it_is_typed(key):
     assert understand(f"a tune in {key}").options == {"key": "F# minor"}

@@ -9,6 +9,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from click.testing import CliRunner
+from studio_routes import compose, made
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
@@ -47,7 +48,7 @@ def test_run_reports_on_each_file_and_offers_its_model(client, folder, tunes, du
     assert "--from" not in str(status["remarks"])
     assert any("only 5 piece" in remark for remark in status["remarks"])
     model = client.get("/api/models").json["models"][-1]
-    assert (model["id"], model["texture"]) == ("My-reels-1.safetensors", "full")
+    assert (model["id"], model["texture"]) == ("My reels!.safetensors", "full")
     assert list(folder.parent.iterdir()) == [folder]
 
 
@@ -59,7 +60,7 @@ def test_run_with_no_usable_file_fails_with_the_reason(client):
 
 def test_stop_during_reading_says_that_nothing_was_saved(client, tunes):
     name = start(client, tunes, name="मेरी धुनें / cafe\u0301").json["model"]
-    assert name == "मेरी-धुनें-café-1.safetensors"
+    assert name == "मेरी धुनें café.safetensors"
     client.post("/api/training/stop")
     status = ended(client)
     assert "nothing was learned or saved" in status["outcome"] and status["resumable"] == [name]
@@ -78,17 +79,18 @@ def test_run_can_be_resumed_after_its_own_failure_and_after_a_later_run(client, 
     kept = upload.rename(folder / "aside")
     client.post("/api/training/resume")
     failed = ended(client)
-    assert failed["state"] == "failed" and failed["resumable"] == ["first-1.safetensors"]
+    assert failed["state"] == "failed" and failed["resumable"] == ["first.safetensors"]
     assert str(folder) not in failed["outcome"]
     kept.rename(upload)
 
     start(client, {"empty.mid": b""})
-    assert ended(client)["resumable"] == ["first-1.safetensors"]
+    assert ended(client)["resumable"] == ["first.safetensors"]
     assert (
         "no stopped run" in client.post("/api/training/resume", json={"model": "x"}).json["error"]
     )
-    assert client.post("/api/training/resume").json["model"] == "first-1.safetensors"
-    assert wait_for(status, "training", "finished")["remarks"][0].startswith("Resuming")
+    assert client.post("/api/training/resume").json["model"] == "first.safetensors"
+    remarks = str(wait_for(status, "training", "finished")["remarks"])
+    assert "Resuming" in remarks and "only 17 pieces" in remarks.lower()
 
 
 def test_wrong_calls_start_nothing(client, tunes):
@@ -115,12 +117,12 @@ def test_ctrl_c_saves_a_run_that_the_next_studio_resumes(launch, client, folder)
     wait_for(call, "training")
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 0
-    assert not load_model(folder / "my-style-1.safetensors").info["is_finished"]
+    assert not load_model(folder / "my style.safetensors").info["is_finished"]
 
     assert client.get("/api/training").json["state"] == "stopped"
     client.post("/api/training/resume")
     status = wait_for(lambda: client.get("/api/training").json, "training", "finished")
-    assert status["remarks"][0].startswith("Resuming")
+    assert "Resuming" in str(status["remarks"])
 
 
 def test_busy_port_is_said_and_another_taken(launch):
@@ -135,3 +137,47 @@ def test_file_in_place_of_the_folder_is_refused(folder):
     folder.touch()
     result = CliRunner().invoke(main, ["studio", "--no-browser", "--port", "0", "-o", str(folder)])
     assert result.exit_code == 1 and "Choose another folder" in result.output
+
+
+def test_stop_and_resume_on_the_real_clock_end_in_a_finished_model(client, folder):
+    paths = sorted((Path(__file__).parents[2] / "midi_corpus").glob("*.mid"))[:16]
+    start(client, {path.name: path.read_bytes() for path in paths}, name="Reels", minutes="0.08")
+    wait_for(lambda: client.get("/api/training").json, "training")
+    client.post("/api/training/stop")
+    assert ended(client)["state"] == "stopped"
+    assert client.get("/api/models").json["models"][-1]["name"] == "Reels (unfinished)"
+    stopped = load_model(folder / "Reels.safetensors").info["curve"]
+    client.post("/api/training/resume")
+    assert ended(client)["state"] == "finished"
+    info = load_model(folder / "Reels.safetensors").info
+    assert info["is_finished"] and info["curve"][-1][0] > stopped[-1][0]
+    assert [path.name for path in folder.glob("*.safetensors")] == ["Reels.safetensors"]
+
+
+def test_a_killed_trainer_is_no_normal_stop_and_its_run_outlasts_the_next(client, tunes):
+    start(client, tunes, name="first")
+    client.application.extensions["studio"].runs._process.kill()
+    assert "killed" in ended(client)["outcome"]
+    start(client, {"cut.mid": tunes["joe.mid"][:30]})
+    status = ended(client)
+    assert (
+        status["resumable"] == ["first.safetensors"] and "damaged" in status["report"][0]["about"]
+    )
+
+
+def test_a_style_is_renamed_and_removed_and_a_damaged_one_is_named(client, folder):
+    folder.mkdir(exist_ok=True)
+    load_model("folk").save(folder / "old.safetensors")
+    (folder / "broken.safetensors").write_bytes(b"half a model")
+    take = compose(client, model="old.safetensors")
+    assert (
+        "letters"
+        in client.patch("/api/models/old.safetensors", json={"name": "../x"}).json["error"]
+    )
+    listed = client.patch("/api/models/old.safetensors", json={"name": "My jigs"}).json
+    assert (listed["models"][-1]["name"], listed["damaged"]) == ("My jigs", ["broken.safetensors"])
+    edited = made(client.post(f"/api/takes/{take['id']}/rework", json={"bars": "1-2"}))
+    assert "My jigs" in edited["versions"][-1]["command"]
+    assert client.delete("/api/models/folk").status_code == 400
+    assert "My jigs" not in client.delete("/api/models/My jigs.safetensors").text
+    assert load_model(folder / "studio/removed/1/My jigs.safetensors").texture == "melody"

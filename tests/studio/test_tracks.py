@@ -2,13 +2,16 @@
 
 import io
 from dataclasses import replace
+from itertools import takewhile
 
+import mido
 import numpy as np
 import pytest
 import soundfile
 from known_tunes import SAILOR, tune
 from studio_routes import by_its_command, compose, made, midi, roll, upload
 
+from musicrnn.formats.messages import MARKER, text_event
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
 from musicrnn.piece import Event, Meter, Piece, PlayedNote, Recording, Track
@@ -176,3 +179,37 @@ def test_bad_track_edits_are_named_and_leave_no_version(client, tunes, route, op
     response = client.post(f"/api/takes/1/{route}", json=options)
     assert response.status_code == 400 and cause in response.json["error"]
     assert len(client.get("/api/takes").json["takes"][0]["versions"]) == 1
+
+
+def test_a_new_instrument_is_set_in_its_own_track_before_the_first_note(client):
+    notes = tuple(PlayedNote(480 * i, 480 * i + 400, 60 + i, 80, 0, 19) for i in range(8))
+    setup = Track("Setup", (), (Event(0, bytes((0xC0, 19))),))
+    take = made(upload(client, midi_bytes(Recording((Track("Tune", notes), setup)))))
+    body = {"track": 1, "instrument": "flute"}
+    take = made(client.post(f"/api/takes/{take['id']}/instrument", json=body))
+    messages = mido.MidiFile(file=io.BytesIO(midi(client, take)))
+    before = takewhile(lambda message: message.type != "note_on", messages)
+    assert [m.program for m in before if m.type == "program_change"][-1] == 73
+
+
+def test_unnamed_tracks_are_told_apart_and_a_resting_one_does_not_stop_vary(client):
+    tracks = (
+        Track("", tuple(PlayedNote(480 * i, 480 * i + 480, low + i % 5 * 2, 80, c) for i in beats))
+        for c, (low, beats) in enumerate([(72, range(16)), (48, range(32))])
+    )
+    marker = text_event(0, MARKER, "Copyright 1999 by the arranger")
+    take = made(upload(client, midi_bytes(Recording((Track("", (), (marker,)), *tracks)))))
+    shown = roll(client, take)
+    assert len({part["name"] for part in shown["parts"]}) == 2 and not shown["sections"]
+    body = {"only": "1,2", "bars": "5-8", "vary": 0.6, "seed": 1}
+    assert made(client.post(f"/api/takes/{take['id']}/rework", json=body))["version"] == 2
+
+
+def test_continue_adds_the_files_own_bars_and_keeps_its_heading(client, tunes):
+    waltz = read_midi(tunes["grace.mid"])
+    misbarred = replace(waltz, meters=((0, Meter(1, 4)),), from_score=False)
+    take = made(upload(client, midi_bytes(misbarred)))
+    longer = made(client.post(f"/api/takes/{take['id']}/continue", json={"bars": 12, "seed": 1}))
+    old, new = (version["facts"] for version in longer["versions"])
+    assert new[:3] == old[:3]
+    assert 12 <= int(new[3].split()[0]) - int(old[3].split()[0]) <= 14

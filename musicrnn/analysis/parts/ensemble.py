@@ -36,6 +36,9 @@ def mended_lines(
 ) -> tuple[list[Line], set[int]]:
     """Return the lines, mended but still in ticks, and the numbers of those that `track` names."""
     lines = gather(recording)
+    if not lines and recording.mended:
+        cause = f"is damaged before its first note ({recording.mended[0]})."
+        raise UnreadableError(f"{cause} Copy or download it again.")
     if not lines:
         raise UnreadableError("has no notes. Add a part with a melody, or leave the file out.")
     wanted = {line.number for line in named(lines, track)} if track is not None else set()

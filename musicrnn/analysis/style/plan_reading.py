@@ -46,8 +46,13 @@ class PlannedPiece:
     parts: list[list[Bar]]
 
 
-def read_plan(piece: Piece, roles: Mapping[int, Role] | None = None) -> PlannedPiece:
-    """`roles` are those that are known of some parts."""
+def read_plan(
+    piece: Piece, roles: Mapping[int, Role] | None = None, *, has_motifs: bool = True
+) -> PlannedPiece:
+    """`roles` are those that are known of some parts.
+
+    Without `has_motifs`, it has no sequences, phrasing or motion, like a plan of release 2.
+    """
     bars, notes = Bars.of(piece), by_part(piece)
     parts = [bars.sort(part_notes) for part_notes in notes]
     chords = half_bar_chords(piece, bars, parts)
@@ -62,12 +67,18 @@ def read_plan(piece: Piece, roles: Mapping[int, Role] | None = None) -> PlannedP
     order = Plan(tuple(plans), (), (), ()).order
     for place, index in enumerate(order):
         is_drum = piece.parts[index].is_drum
-        planned = _bar_plans(parts[index], None if is_drum else harmonies, bars)
+        planned = _bar_plans(
+            parts[index],
+            [()] * len(harmonies) if is_drum else harmonies,
+            bars,
+            has_motifs=has_motifs and not is_drum,
+        )
         planned = _with_counts(planned, parts[index], bars, () if is_drum else piece.chords)
         if not is_drum:
             planned = _with_partners(planned, parts[index], {i: parts[i] for i in order[:place]})
+        if has_motifs and not is_drum:
             plans[index] = _with_motion(plans[index], parts[index], bars)
-        if plans[index].role == Role.MELODY:
+        if has_motifs and plans[index].role == Role.MELODY:
             planned = _with_phrasing(planned, parts[index], bars, plans[index].register)
         plans[index] = replace(plans[index], bars=tuple(planned))
     scale = set(piece.key.scale)
@@ -167,9 +178,9 @@ def _with_phrasing(
 
 
 def _bar_plans(
-    part: Sequence[Bar], harmonies: Sequence[object] | None, bars: Bars
+    part: Sequence[Bar], harmonies: Sequence[object], bars: Bars, *, has_motifs: bool
 ) -> list[BarPlan]:
-    """Relate each bar to the earlier one that it has most in common with. Drums have no harmony."""
+    """Relate each bar to the earlier one that it has most in common with."""
     latest: dict[object, int] = {}
     contents = [_content(bar) for bar in part]
     plans = []
@@ -180,11 +191,11 @@ def _bar_plans(
         notes, top, size = struck(bar), bar[0].pitches[0], bars.steps(number)
         shape = tuple((position, *(p - top for p in pitches)) for position, pitches in notes)
         keys: list[tuple[Any, ...]] = [
-            (Relation.SAME, size, notes, harmonies and harmonies[number]),
+            (Relation.SAME, size, notes, harmonies[number]),
             (Relation.SAME, size, notes),
             (Relation.TRANSPOSED, size, shape if len(bar) > 1 else notes),
         ]
-        if harmonies and len(bar) >= MOTIF_ONSETS:
+        if has_motifs and len(bar) >= MOTIF_ONSETS:
             keys.append((Relation.SEQUENCE, size, contour(bar)))
         found = ((key[0], number - latest[key]) for key in keys if key in latest)
         near = (pair for pair in found if pair[1] <= FARTHEST_BARS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,9 +36,11 @@ _KEPT_BARS = 96  # of a plan, in a model file
 
 
 def planned_encoding(name: str) -> Encoding:
-    def encode(piece: Piece) -> Encoded:
-        planned = read_plan(piece)
-        return encoded(_example(planned, encoding.variant_columns), planned)
+    def encode(piece: Piece, *, has_motifs: bool = True) -> Encoded:
+        planned = read_plan(piece, has_motifs=has_motifs)
+        form_nats, rest_nats = plan_nats(planned.plan, has_motifs=has_motifs)
+        example = _example(planned, encoding.variant_columns)
+        return encoded(replace(example, form_nats=form_nats, plan_nats=rest_nats), planned)
 
     encoding = Encoding(
         name, "full", MAX_PITCHED_PARTS, KINDS, GROUPS, COLUMNS.features, encode, COLUMNS.allowed,
@@ -74,7 +77,7 @@ def _example(planned: PlannedPiece, variant_columns: list[int]) -> Example:
         variants.append(variant[:, variant_columns])
     whole = np.concatenate(rows)
     copied = len(piece.notes) - int(np.count_nonzero(whole[:, TARGET] < POSITION))
-    return Example(whole, np.concatenate(variants), copied, *plan_nats(plan))
+    return Example(whole, np.concatenate(variants), copied)
 
 
 def chord_rows(columns: Columns, context: PieceContext, planned: PlannedPiece) -> list[Array]:

@@ -34,12 +34,12 @@ def planned_melody_encoding(name: str) -> Encoding:
     return Encoding(name, "melody", 1, KINDS, GROUPS, COLUMNS.features, _encode, COLUMNS.allowed)
 
 
-def _encode(piece: Piece) -> Encoded:
+def _encode(piece: Piece, *, has_motifs: bool = True) -> Encoded:
     from musicrnn.harmony.harmoniser import find_chords  # which composing does not wait for
 
     notes = tuple(replace(note, velocity=VELOCITY) for note in piece.notes)
     piece = replace(piece, notes=notes, chords=piece.chords or find_chords(piece))
-    planned = read_plan(piece, {0: Role.MELODY})
+    planned = read_plan(piece, {0: Role.MELODY}, has_motifs=has_motifs)
     context = PieceContext(piece, planned.bars, planned.plan, has_pickup=piece.has_pickup)
     bars = context.moved(0, planned.parts[0])
     unscored = np.concatenate([*chord_rows(COLUMNS, context, planned), _with_plan(context, bars)])

@@ -16,9 +16,10 @@ from musicrnn.encoding.planned.inputs import BAR, PLACE
 
 _OF_THE_PART = (
     "role", "instrument", "register", "compass", "density", "thickness", "polyphony", "legato",
-    "off chord", "off key", "repeats", "steps", "syncopes",
+    "off chord", "off key",
 )  # fmt: skip
 _PART_NATS = math.log(128) + sum(math.log(f.size) for f in BAR if f.name in _OF_THE_PART)
+_MOTION_NATS = sum(math.log(f.size) for f in BAR if f.name in ("repeats", "steps", "syncopes"))
 # Key, meter, tempo and the like; the length; and the last chord, which the others lead to.
 _PIECE_NATS = sum(math.log(f.size) for f in PLACE if f.inputs) + math.log(12 * 1024 * 96)
 
@@ -36,12 +37,13 @@ def _nats(entries: Iterable[tuple[Hashable, int]], values: int) -> float:
     return total
 
 
-def plan_nats(plan: Plan) -> tuple[float, float]:
+def plan_nats(plan: Plan, *, has_motifs: bool = True) -> tuple[float, float]:
     """Return the cost of which bars are silent or repeated, and that of the rest of the plan."""
     columns: list[list[tuple[Hashable, int]]] = [[] for _ in range(7)]
     kinds, repeats, relations, lags, onsets, pitches, partners = columns
     counts: dict[str, list[tuple[Hashable, int]]] = defaultdict(list)
     for index, part in enumerate(plan.parts):
+        is_phrased = has_motifs and part.role == Role.MELODY
         for number, bar in enumerate(part.bars):
             last, named = part.bars[max(number - 1, 0)], part.bars[number - bar.lag]
             context = (index, last[:2]) if number else ()
@@ -52,7 +54,7 @@ def plan_nats(plan: Plan) -> tuple[float, float]:
             elif bar.relation != Relation.SILENT:
                 relation = min(bar.relation, Relation.SAME) - 1  # a sequence takes that place
                 relations.append(((index, number and last.relation), relation))
-                if part.role == Role.MELODY:
+                if is_phrased:
                     phrasing = [2 * b.breath + b.is_late for b in (bar, named)]
                     counts["phrasing"].append(((index, bar.lag and phrasing[1]), phrasing[0]))
                     counts["height"].append(((index, number and last.height), 2 + bar.height))
@@ -70,15 +72,16 @@ def plan_nats(plan: Plan) -> tuple[float, float]:
                 counts["non-chord notes again"].append(
                     (0, bar.non_chord_notes != named.non_chord_notes and 1 + bar.non_chord_notes)
                 )
-            if bar.relation == Relation.SAME and part.role == Role.MELODY:
+            if bar.relation == Relation.SAME and is_phrased:
                 counts["breath again"].append((0, bar.breath != named.breath and 1 + bar.breath))
             if part.role != Role.DRUMS and bar.onsets > 1:
                 partner = 2 * bar.partner + bar.is_doubling
                 partners.append(((index, number and (last.partner, last.is_doubling)), partner))
     changes = [((i % 2, plan.changes[max(i - 2, 0) : i]), c) for i, c in enumerate(plan.changes)]
     form = _nats(kinds, 3) + _nats(repeats, FARTHEST_BARS + 1)
-    rest = _PIECE_NATS + _PART_NATS * len(plan.parts) + _nats(changes, Change.OPEN)
+    rest = _PIECE_NATS + (_PART_NATS + has_motifs * _MOTION_NATS) * len(plan.parts)
+    rest += _nats(changes, Change.OPEN)
     rest += _nats(zip((0, *plan.chord_lags), plan.chord_lags, strict=False), FARTHEST_BARS + 1)
-    rest += _nats(relations, len(Relation) - 2) + _nats(lags, FARTHEST_BARS + 1)
+    rest += _nats(relations, len(Relation) - 3 + has_motifs) + _nats(lags, FARTHEST_BARS + 1)
     rest += _nats(onsets, 145) + _nats(pitches, 129) + _nats(partners, 2 * len(plan.parts) + 2)
     return form, rest + sum(_nats(column, 256) for column in counts.values())

@@ -9,7 +9,7 @@ from itertools import islice
 
 from musicrnn.errors import OptionError, UnreadableError, cure
 from musicrnn.formats.charts.grids import ChartBar, Grid, times_in, tokens, with_chords, words_in
-from musicrnn.formats.charts.lines import Line, read_lines
+from musicrnn.formats.charts.line_kinds import Line, read_lines
 from musicrnn.formats.layout import lay_out
 from musicrnn.formats.performing import TICKS_PER_STEP
 from musicrnn.formats.signs import tempo_in_words

@@ -6,13 +6,15 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 
-from musicrnn.errors import MusicError, UnreadableError
+from musicrnn.errors import MusicError
+from musicrnn.formats.limits import check_sound
 from musicrnn.piece import Recording
 from musicrnn.rendering.audio.bank import RATE_HZ, Samples
 from musicrnn.rendering.audio.effects import limit, reverberate
@@ -20,7 +22,6 @@ from musicrnn.rendering.audio.fluidsynth import fluidsynth_blocks
 from musicrnn.rendering.audio.schedule import Clock, sounds
 from musicrnn.rendering.audio.synthesiser import BLOCK_FRAMES, SoundingNote, mix, voices
 
-MAX_MINUTES = 120
 _MAX_GAIN = 2.0
 _FULL_LEVEL = 2.6  # of the loudest moment, counted in notes of ordinary velocity
 _LEVEL_FRAMES = RATE_HZ // 4
@@ -71,12 +72,7 @@ def stem_blocks(
     """Return blocks of shape (parts, 2, frames), which add up to the sound of the whole."""
     if not any(track.notes for track in recording.tracks):
         raise MusicError("The piece has no notes to play. Choose another.")
-    length_s = duration_s(recording)
-    if length_s > 60 * MAX_MINUTES:
-        raise UnreadableError(
-            f"too long for audio: {length_s / 60:,.0f} minutes, and the limit is {MAX_MINUTES}."
-            " Split the piece, or raise its tempo."
-        )
+    check_sound(length_s := duration_s(recording), ".wav")
     frames = max(round(length_s * RATE_HZ), 1)
     start = min(round(Clock(recording).seconds(recording.loop_start_tick) * RATE_HZ), frames - 1)
     lead = min(_JOIN_FRAMES, start)
@@ -87,8 +83,18 @@ def stem_blocks(
         # FluidSynth knows nothing of loops, so it plays several passes and a late one is kept.
         period = frames - start
         before = min(math.ceil(_FLUIDSYNTH_TAIL_FRAMES / period), _MAX_PASSES)
-        loop = once(before + 1, start + before * period - lead, lead + period)
-        return _joined(once(0, 0, start), loop, lead) if start else loop
+        # Its passes differ by some frames, so the end is faded into what came before the start.
+        seam = min(_JOIN_FRAMES, period)
+        blocks = once(before + 1, start + before * period - seam, seam + period)
+        opening = next(blocks)
+        while opening.shape[-1] < 2 * seam:
+            opening = np.concatenate([opening, next(blocks)], axis=-1)
+        body = chain([opening[..., seam:]], blocks)
+        loop = _joined(body, iter([opening[..., :seam].copy()]), seam)
+        if not start:
+            return loop
+        lead = min(lead, seam)
+        return _joined(once(0, 0, start), chain([opening[..., seam - lead : seam]], loop), lead)
     played = [voices(sounds(part)) for part in parts]
     gain = _master_gain([voice for part in played for voice in part])
     if not recording.loop:

@@ -1,13 +1,16 @@
 // The page that `musicrnn render -o x.html` writes: one take at a time, with its player.
 import { onSpaceBar } from "./keys.js";
 import { Lights, Timeline } from "./lights.js";
+import { Looping } from "./looping.js";
 import { Roll, partClass } from "./roll.js";
 
-const TYPES = { mid: "audio/midi", mp3: "audio/mpeg", musicxml: "application/xml" };
+const TYPES = { mid: "audio/midi", mp3: "audio/mpeg", ogg: "audio/ogg", musicxml: "application/xml" };
 const $ = (id) => document.getElementById(id);
 const takes = JSON.parse($("takes").textContent);
 const phone = matchMedia("(max-width: 640px)");
 const audio = $("audio");
+const bytesOf = (suffix) => Uint8Array.from(atob(take.files[suffix]), (c) => c.charCodeAt(0));
+const looping = new Looping(audio, $("loop"), async () => bytesOf("mp3").buffer);
 let take, timeline, roll, scoreLights, litLine, frame;
 
 function add(parent, tag, properties) {
@@ -16,8 +19,7 @@ function add(parent, tag, properties) {
 
 function fileUrl(suffix) {
   take.urls ??= {};
-  const bytes = () => Uint8Array.from(atob(take.files[suffix]), (c) => c.charCodeAt(0));
-  return (take.urls[suffix] ??= URL.createObjectURL(new Blob([bytes()], { type: TYPES[suffix] })));
+  return (take.urls[suffix] ??= URL.createObjectURL(new Blob([bytesOf(suffix)], { type: TYPES[suffix] })));
 }
 
 function showTake(index) {
@@ -33,13 +35,15 @@ function showTake(index) {
     add($("legend"), "li", { textContent: name || `Part ${i + 1}`, className: partClass(take.roll, i) });
   });
   for (const link of $("downloads").querySelectorAll("a")) {
+    link.hidden = !take.files[link.dataset.suffix];
+    if (link.hidden) continue;
     link.href = fileUrl(link.dataset.suffix);
     link.download = `${take.title}${takes.length > 1 ? `-${index + 1}` : ""}.${link.dataset.suffix}`;
   }
   roll = new Roll($("roll"), take.roll);
   showScore();
   audio.src = fileUrl("mp3");
-  audio.loop = $("loop").checked = take.loop;
+  looping.set(take.loop ? [take.roll.loopStart, take.roll.end].map((step) => timeline.secondsAt(step)) : null);
   if (wasPlaying) play();
 }
 
@@ -97,7 +101,6 @@ for (const event of ["play", "pause", "seeking", "durationchange", "ended"]) {
 }
 $("play").onclick = toggle;
 $("seek").oninput = () => (audio.currentTime = $("seek").value);
-$("loop").onchange = () => (audio.loop = $("loop").checked);
 $("roll").onclick = (event) => seekTo(roll.stepAt(event));
 $("score").onclick = (event) => {
   const note = event.target.closest("[data-on]");

@@ -39,6 +39,11 @@ export class Roll {
     this.#drawBars();
     this.#drawSections();
     this.#drawNotes();
+    if (data.loopStart) {
+      const mark = draw(this.svg, "svg", { class: "loop-start", x: this.x(data.loopStart), overflow: "visible" });
+      draw(mark, "rect", { width: 3, height: this.height });
+      draw(mark, "text", { x: 6, y: this.height - 4 }, "Loops from here");
+    }
     this.playhead = draw(this.svg, "rect", { class: "playhead", width: 2, height: this.height });
     this.lights = new Lights(this.svg);
     this.show(null);
@@ -97,7 +102,7 @@ export class Roll {
     for (const [step, symbol] of this.data.chords) {
       if (step < free) continue;
       draw(this.svg, "text", { class: "symbol", x: this.x(step), dx: 5, y: this.band + 31 }, symbol);
-      free = step + (7.5 * symbol.length + 2) / PIXELS_A_STEP;
+      free = step + (9 * symbol.length + 6) / PIXELS_A_STEP;
     }
   }
 

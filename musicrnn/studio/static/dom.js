@@ -1,5 +1,7 @@
 // What every part of the page needs: elements, the server, and messages in place.
 
+const NO_ANSWER = "The studio does not answer. Start it again with: musicrnn studio";
+
 export const $ = (id) => document.getElementById(id);
 
 /** Makes an element. Children that are strings stay text. */
@@ -26,6 +28,7 @@ export async function api(path, body, method = body ? "POST" : "GET") {
   const response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(async () => {
     throw new Error(await whyNotSent(body));
   });
+  for (const old of document.querySelectorAll(".notice.problem")) if (old.textContent.startsWith(NO_ANSWER)) old.remove();
   const result = await response.json();
   if (!response.ok) throw refusal(result.error, result.options);
   return result;
@@ -43,7 +46,7 @@ async function whyNotSent(body) {
   for (const value of body instanceof FormData ? body.values() : []) {
     if (value instanceof File && !(await isReadable(value))) stale.push(`“${value.name}”`);
   }
-  if (!stale.length) return "The studio does not answer. Start it again with: musicrnn studio";
+  if (!stale.length) return NO_ANSWER;
   const [names, them] = stale.length > 1 ? [`${stale[0]} and ${counted(stale.length - 1, "other")}`, "them"] : [stale[0], "it"];
   return `${names} cannot be read: changed or moved since you chose ${them}. Choose ${them} again.`;
 }

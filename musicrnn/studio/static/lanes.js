@@ -9,6 +9,7 @@ let view; // the stage's
 let lanes = []; // the roll's parts, each with its `row`, its `layer` of the roll and its version's `path`
 let marks = {}; // { id, pick, mute, solo }: sets of lanes' keys, which last through a take's versions
 let focus = null; // [row, column] of the control that had the focus when the lanes were cleared
+let lastKeys = []; // of the version before
 let onMix, onEdit;
 
 const marked = (name) => lanes.filter(({ key }) => marks[name].has(key));
@@ -36,6 +37,7 @@ export async function numbersIn(path, some) {
 }
 
 export function clearLanes() {
+  if (lanes.length) lastKeys = lanes.map(({ key }) => key);
   const row = lanes.findIndex((lane) => lane.row.contains(document.activeElement));
   focus = row < 0 ? null : [row, controls(lanes[row].row).indexOf(document.activeElement)];
   lanes = [];
@@ -49,7 +51,11 @@ export function showLanes(shown, remix) {
   const { data, layers } = view.roll;
   if (marks.id !== view.id) marks = { id: view.id, pick: new Set(), mute: new Set(), solo: new Set() };
   lanes = data.parts.map((part, i) => ({ ...part, path: view.path, layer: layers[i] }));
-  for (const name of ["pick", "mute", "solo"]) marks[name] = new Set(marked(name).map(({ key }) => key));
+  // A lane that has moved to another channel has a new key, in the same place.
+  const oldKey = ({ key }, i) => (lastKeys.includes(key) || lastKeys.length !== lanes.length ? key : lastKeys[i]);
+  for (const name of ["pick", "mute", "solo"]) {
+    marks[name] = new Set(lanes.filter((lane, i) => marks[name].has(oldKey(lane, i))).map(({ key }) => key));
+  }
   lanes.forEach((lane, i) => {
     lane.row = list.appendChild(laneRow(lane));
     lane.row.classList.add(partClass(data, i));
@@ -140,7 +146,8 @@ function showMarks() {
 function showScope() {
   const names = pickedLanes().map(({ name }) => name);
   const isFull = findStyle($("edit-style").value || view.style)?.texture === "full";
-  const usual = isFull ? "every pitched track" : "the melody, or tick other tracks";
+  const keepsPitches = $("variation").selectedOptions[0].dataset.keep === "pitches";
+  const usual = isFull && !keepsPitches ? "every pitched track" : "the melody, or tick other tracks";
   const scope = names.length ? `of ${new Intl.ListFormat("en-GB").format(names)}` : lanes.length > 1 && `of ${usual}`;
   const clear = make("button", { className: "link", onclick: clearSelection }, "Clear");
   $("scope").replaceChildren(view.selection.range ? scope || "" : (scope || "them").replace(/^of /, ""), " ");
@@ -202,4 +209,4 @@ list.onpointerdown = (down) => {
   };
   drag(down);
 };
-$("edit-style").onchange = () => lanes.length && showScope();
+$("edit-style").onchange = $("variation").onchange = () => lanes.length && showScope();

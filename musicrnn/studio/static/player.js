@@ -1,8 +1,10 @@
 // The sound of the take on the stage, and its transport.
 import { $, attempt, prepare } from "./dom.js";
 import { onSpaceBar } from "./listening/keys.js";
+import { Looping } from "./listening/looping.js";
 
 const audio = $("audio");
+const looping = new Looping(audio, $("repeat"), async (url) => (await fetch(url)).arrayBuffer());
 let onTime = () => {};
 let frame;
 
@@ -20,17 +22,18 @@ function update() {
   if (!audio.paused) frame = requestAnimationFrame(update);
 }
 
-/** `listener` is told the time in seconds at each frame, or null at rest. */
+/** `listener` is told the time in seconds at each frame, or null at rest. `loop` is its start and end. */
 export function load(url, loop, listener) {
   onTime = listener;
   audio.src = url;
-  audio.loop = $("repeat").checked = loop;
+  looping.set(loop);
   update();
 }
 
-/** Goes on from the same place with another mix of the same music. */
-export function swap(url) {
-  const [seconds, wasPlaying] = [audio.currentTime, isPlaying()];
+/** Goes on from the same place with another mix or, if `loop` is given, with the whole after its opening. */
+export function swap(url, loop) {
+  const [seconds, wasPlaying] = [audio.currentTime, isPlaying() || (loop !== undefined && audio.ended)];
+  if (loop) looping.set(loop);
   audio.src = url;
   seek(seconds);
   if (wasPlaying) play();
@@ -60,4 +63,3 @@ audio.onerror = () => attempt(null, $("edit-notices"), explainSilence);
 $("play").onclick = togglePlay;
 onSpaceBar(togglePlay);
 $("seek").oninput = () => seek($("seek").value);
-$("repeat").onchange = () => (audio.loop = $("repeat").checked);

@@ -9,10 +9,12 @@ import { Roll } from "./listening/roll.js";
 import * as player from "./player.js";
 import { clearScore, lightScore, showScore } from "./score.js";
 
+const LONG_SECONDS = 30; // such a take starts with its opening, while the rest is being made
 const LONG_SCORE_NOTES = 2500; // such a score takes a while, so it waits to be opened
 // { id, path, style, play, loop, timeline, roll, selection }. Until its roll has come, `play` says whether it is
 // to start, and `selection` is that of the version before.
 let shown = {};
+let isScorePutOff = false;
 
 /** MP3 pads its ends, which would put a gap in a loop. */
 export function soundUrl(path, isLoop, silent = []) {
@@ -49,7 +51,17 @@ function describe(take, path) {
   $("versions").hidden = take.versions.length < 2;
   $("command").textContent = command;
   $("command").hidden = $("copy").hidden = !command;
-  for (const link of $("downloads").querySelectorAll("a")) link.href = onLocalPaper(`/api/${path}.${link.dataset.kind}`);
+  offerDownloads(path);
+}
+
+/** Downloads hold the tracks that are heard. A chart has no tracks. */
+function offerDownloads(path, silent = path === shown.path ? silentTracks() : []) {
+  for (const link of $("downloads").querySelectorAll("a")) {
+    const url = new URL(onLocalPaper(`/api/${path}.${link.dataset.kind}`), location);
+    if (silent.length && link.dataset.kind !== "txt") url.searchParams.set("without", silent);
+    link.setAttribute("href", url.pathname + url.search);
+  }
+  $("downloads").firstElementChild.textContent = silent.length ? "Download only what is heard" : "Download";
 }
 
 async function load(view, from) {
@@ -62,10 +74,19 @@ async function load(view, from) {
   showRoll(view, data, from !== "end" && before?.range);
   startSound(view, data, { selection: before?.range?.[0], end: before?.highest }[from]);
   $("stage").classList.remove("loading");
-  if (data.roll.notes.length > LONG_SCORE_NOTES) $("score-fold").open = false;
+  $("downloads").classList.toggle("loops", data.loop);
+  offerDownloads(view.path);
+  foldScore(data.roll.notes.length > LONG_SCORE_NOTES);
   clearScore("Engraving…");
-  await prepare($("audio").src).catch(() => {}); // the sound comes first
+  await wholeSound(view); // which comes first
   if (view === shown) showScore(view.path, (step) => view.selection.barAt(step), seekTo);
+}
+
+/** A score that was shut for being long opens again for the next one. */
+function foldScore(isLong) {
+  const fold = $("score-fold");
+  const wasWanted = fold.open || isScorePutOff;
+  [fold.open, isScorePutOff] = [wasWanted && !isLong, wasWanted && isLong];
 }
 
 /** Leaves nothing of the version before, which would pass for this one. */
@@ -93,7 +114,11 @@ function showRoll(view, data, bars) {
 function startSound(view, data, bar) {
   view.timeline = new Timeline(data.timeline);
   view.loop = data.loop;
-  player.load(soundUrl(view.path, data.loop, silentTracks()), data.loop, (seconds) => {
+  const end = view.timeline.secondsAt(data.roll.end);
+  view.points = data.loop ? [view.timeline.secondsAt(data.roll.loopStart ?? 0), end] : null;
+  view.isOpening = end > LONG_SECONDS && !bar && !silentTracks().length;
+  const url = view.isOpening ? `/page/${view.path}/opening.wav` : soundUrl(view.path, data.loop, silentTracks());
+  player.load(url, view.isOpening ? null : view.points, (seconds) => {
     const step = seconds === null ? null : view.timeline.stepAt(seconds);
     view.roll.show(step);
     lightScore(step);
@@ -103,8 +128,19 @@ function startSound(view, data, bar) {
   delete view.play;
 }
 
+async function wholeSound(view) {
+  await prepare($("audio").src).catch(() => {});
+  if (!view.isOpening || view !== shown) return;
+  const url = () => soundUrl(view.path, view.loop, silentTracks());
+  await prepare(url()).catch(() => {});
+  if (view === shown) player.swap(url(), view.points);
+  view.isOpening = false;
+  if (view === shown && view.sought !== undefined) seekTo(view.sought);
+}
+
 /** The old mix plays on until the new one is made. Of clicks meanwhile, only the last one counts. */
 async function remix(view) {
+  offerDownloads(view.path);
   if (view.isMixing) return;
   const wanted = () => soundUrl(view.path, view.loop, silentTracks());
   view.isMixing = true;
@@ -119,6 +155,7 @@ async function remix(view) {
 }
 
 function seekTo(step) {
+  if (shown.isOpening) shown.sought = step; // which may lie beyond it
   if (shown.timeline) player.seek(shown.timeline.secondsAt(step) + 0.002);
 }
 

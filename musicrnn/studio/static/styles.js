@@ -1,5 +1,5 @@
 // The bundled styles and the user's models, wherever the page offers them.
-import { $, api, capital, make } from "./dom.js";
+import { $, api, attempt, capital, make } from "./dom.js";
 
 const AUTO = { id: "", name: "Auto", about: "as your words suggest; Band for a mood or genre, or else Folk" };
 const form = $("compose-form");
@@ -12,7 +12,9 @@ export const findStyle = (id) => styles.find((style) => style.id === id);
 
 export async function loadStyles() {
   const editing = $("edit-style").value;
-  styles = (await api("/api/models")).models;
+  const { models, damaged } = await api("/api/models");
+  styles = models;
+  showYours(models.filter(({ id }) => id.includes(".")), damaged);
   $("styles").replaceChildren(
     ...[AUTO, ...styles].map(({ id, name }) =>
       make("label", {}, make("input", { type: "radio", name: "model", value: id }), make("span", {}, name)),
@@ -21,6 +23,28 @@ export async function loadStyles() {
   $("edit-style").replaceChildren(takesStyle, ...styles.map(({ id, name }) => make("option", { value: id }, name)));
   if (findStyle(editing)) $("edit-style").value = editing;
   pickStyle(picked);
+}
+
+function showYours(yours, damaged) {
+  const button = (label, id, job) => {
+    const element = make("button", { className: "link", ariaLabel: `${label} ${id.replace(/\.[^.]*$/, "")}` }, label);
+    element.onclick = () => attempt(element, $("styles-notices"), () => job(`/api/models/${encodeURIComponent(id)}`).then(loadStyles));
+    return element;
+  };
+  const remove = (id) =>
+    button("Remove", id, async (url) => confirm(`Remove ${id}? Its file moves to studio/removed.`) && api(url, {}, "DELETE"));
+  const rename = (id) =>
+    button("Rename", id, async (url) => {
+      const name = prompt("A new name", id.replace(/\.[^.]*$/, ""));
+      if (name !== null) await api(url, { name }, "PATCH");
+    });
+  const row = (name, about, ...buttons) =>
+    make("li", {}, make("span", {}, `${name} `, make("small", { className: "hint" }, about)), make("span", { className: "row" }, ...buttons));
+  $("yours").hidden = !yours.length && !damaged.length;
+  $("your-styles").replaceChildren(
+    ...yours.map(({ id, name, about }) => row(name, about.replace(/^.*?: /, ""), rename(id), remove(id))),
+    ...damaged.map((id) => row(id, "is damaged, and cannot be opened", remove(id))),
+  );
 }
 
 /** Edits start in a take's style, which for an opened file is whichever suits it. */

@@ -30,13 +30,14 @@ function sketch(notes) {
 
 function card(take) {
   const { sketch: notes, facts } = versionOf(take);
+  const { genre, mood, loop } = take.options;
   const star = take.starred ? [make("span", { className: "kept", role: "img", ariaLabel: "kept" }, "★ ")] : [];
   const button = make(
     "button",
     { className: "take", id: `take-${take.id}`, ariaPressed: take === chosen, tabIndex: -1 },
     sketch(notes),
     make("strong", {}, ...star, take.title),
-    make("small", {}, facts.slice(0, 2).join(" · ")),
+    make("small", {}, [genre, mood, loop && "loop", ...facts.slice(0, 2)].filter(Boolean).join(" · ")),
   );
   button.onclick = () => (take === chosen ? togglePlay() : choose(take, { play: true }));
   return make("li", {}, button);
@@ -78,6 +79,7 @@ function showList() {
   $("bin").firstElementChild.textContent = `Discarded takes (${discarded.length})`;
   $("empty").hidden = takes.length > discarded.length;
   $("kept-filter").hidden = !listed().some((take) => take.starred) && !$("only-kept").checked;
+  $("none-kept").hidden = !$("only-kept").checked || listed().length > 0;
   offerBook();
   if (focused) $(focused)?.focus();
 }
@@ -90,7 +92,14 @@ function choose(take, playing) {
   chosen = take;
   sessionStorage.take = take?.id;
   showList();
+  revealChosen();
   showOnStage(take, playing);
+}
+
+/** Scrolls the row sideways, and leaves the page where it is. */
+function revealChosen() {
+  const [row, card] = [$("takes"), $(`take-${chosen?.id}`)].map((element) => element?.getBoundingClientRect());
+  if (card) $("takes").scrollLeft += Math.min(card.left - row.left, 0) + Math.max(card.right - row.right, 0);
 }
 
 function merge(fresh) {
@@ -101,6 +110,7 @@ function merge(fresh) {
 /** Shows a take as it now is. By then, the user may have chosen another. */
 export function updateTake(take, playing) {
   merge([take]);
+  $("takes-notices").querySelector(".problem")?.remove();
   if (take.id !== chosen?.id) showList();
   else choose(take.discarded ? (listed().find(({ id }) => id < take.id) ?? listed().at(-1)) : take, playing);
 }
@@ -110,6 +120,20 @@ export async function loadTakes() {
   merge([...onList.takes, ...binned.takes]);
   $("takes-notices").append(...onList.warnings.map((text) => notice("caution", text)));
   choose(listed().find((take) => String(take.id) === sessionStorage.take) ?? listed()[0]);
+  if (onList.busy) await awaitComposing();
+}
+
+/** The page was loaded while takes were being composed. */
+async function awaitComposing() {
+  showPending(1);
+  let answer;
+  do {
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    answer = await api("/api/takes");
+  } while (answer.busy);
+  merge(answer.takes);
+  showPending(0);
+  choose(listed()[0]);
 }
 
 export function showPending(count) {
@@ -135,6 +159,7 @@ export function addTakes(fresh) {
 export function bringBack({ id }) {
   attempt(null, $("takes-notices"), async () => {
     addTakes((await api(`/api/takes/${id}`, { discarded: false }, "PATCH")).takes);
+    $(`take-${id}`)?.focus();
   });
 }
 

@@ -31,7 +31,8 @@ function send(button, action, body = {}) {
   attempt(button, $("run-problems"), async () => follow(await api(`/api/training/${action}`, body)));
 }
 
-function stateInWords({ state, read, progress }) {
+function stateInWords({ state, read, progress, was_killed }) {
+  if (was_killed) return "Interrupted";
   const share = `${Math.floor(100 * (progress ?? 0))}%`;
   return {
     reading: read ? `Reading the files: ${read[0]} of ${read[1]}` : "Reading the files",
@@ -82,7 +83,7 @@ function showRun(changed) {
   $("progress").hidden = !isRunning(status);
   if (state === "reading") $("progress").removeAttribute("value");
   else $("progress").value = progress;
-  $("run-notices").replaceChildren(...(outcome ? [notice(state === "failed" ? "problem" : "news", outcome)] : []));
+  $("run-notices").replaceChildren(...(outcome ? [notice(state === "failed" || status.was_killed ? "problem" : "news", outcome)] : []));
   $("remarks").replaceChildren(...remarks.map((text) => make("li", {}, capital(text))));
   if (changed("report")) showReport(status.report);
   showEarlierRuns(resumable.filter((other) => other !== model));

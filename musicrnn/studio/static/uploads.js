@@ -9,14 +9,18 @@ let leftOut = []; // { name, reason }
 /** The [name, file] pairs that will be learned. */
 export const chosenFiles = () => chosen.map(({ name, file }) => [name, file]);
 
+/** Why files were left out stays to be read, until Clear is pressed. */
 export function clearFiles() {
-  [chosen, leftOut] = [[], []];
+  chosen = [];
   show();
 }
 
-function whyNotMusic({ name }) {
-  if (name.startsWith(".")) return "a hidden file";
-  if (!suffixes.some((end) => name.toLowerCase().endsWith(end))) return "not MIDI, MusicXML, ABC or kern";
+async function whyNotMusic(path, file) {
+  const folders = path.split("/").slice(1, -1); // the first is the one that the user chose
+  if (file.name.startsWith(".")) return "a hidden file";
+  if (folders.some((name) => name.startsWith(".") || name === "__MACOSX")) return "in a hidden folder";
+  if (suffixes.some((end) => file.name.toLowerCase().endsWith(end))) return;
+  if ((await file.slice(0, 4).text().catch(() => "")) !== "MThd") return "not MIDI, MusicXML, ABC or kern";
 }
 
 async function areEqual(file, other) {
@@ -38,9 +42,10 @@ async function add(path, file) {
 
 /** Adds [path, file] pairs. */
 async function choose(found) {
-  leftOut = [];
+  const again = new Set(found.map(([path]) => path));
+  leftOut = leftOut.filter(({ name }) => !again.has(name));
   for (const [path, file] of found) {
-    const reason = whyNotMusic(file);
+    const reason = await whyNotMusic(path, file);
     if (reason) leftOut.push({ name: path, reason });
     else await add(path, file);
   }
@@ -95,6 +100,9 @@ acceptDrops($("train-view"), ({ items }) => {
   const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
   attempt(null, $("train-notices"), async () => choose((await Promise.all(entries.map(walk))).flat()));
 });
-$("unchoose").onclick = clearFiles;
+$("unchoose").onclick = () => {
+  leftOut = [];
+  clearFiles();
+};
 oneTabStop($("chosen-files"));
 show();
