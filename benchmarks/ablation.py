@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 from likeness import MELODY_TRAITS, PART_TRAITS, describe_melody, describe_parts
+from motifs import traits
 
 import musicrnn
 from musicrnn.biases import Biases
@@ -124,6 +125,7 @@ TRIALS = {
     "clash": ("time with clashing semitones", of(BAND, trait("clashing"))),
     "lone_kick": ("kicks that fall with the bass", of(BAND, trait("on bass"))),
     "buried": ("piano's melody on top", of(PIANO, trait("on top"))),
+    "off_contour": ("band's contours that come again", of(BAND, lambda piece: traits(piece)[0])),
     "join": ("a tune's leap at a reworked join", partial(leap_at_a_join, style="folk")),
     "damps": ("time with clashing semitones", of(PIANO, trait("clashing"))),
     "theme_fit": ("a theme's notes in the chord", of(THEMED, theme_in_chord)),

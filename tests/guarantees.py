@@ -113,7 +113,7 @@ def _check_length(piece, options):
         bar_s = piece.meter.bar_steps / 24 * 60 / piece.tempo_bpm
         unit = 12 if options.get("genre") == "blues" else len(parse_form(options.get("form", "A")))
         is_near = (
-            abs((len(piece.measures) - intro) * bar_s - options["seconds"])
+            abs((len(piece.measures) - intro * piece.loop) * bar_s - options["seconds"])
             <= unit * bar_s / 2 + 0.01
         )
         assert is_near or piece.bars - intro <= unit, "seconds"

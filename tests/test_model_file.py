@@ -18,10 +18,11 @@ from musicrnn.studio.app import create_app
 from musicrnn.studio.store import Take, Version
 from musicrnn.upgrades import MODEL_FORMAT, PLAN_FORMAT, TAKE_FORMAT
 
-FORMAT_1, FORMAT_2, FORMAT_3 = (
-    Path(__file__).parent / "fixtures" / f"format-{n}" for n in (1, 2, 3)
+FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4 = (
+    Path(__file__).parent / "fixtures" / f"format-{n}" for n in (1, 2, 3, 4)
 )
-MUSIC = {FORMAT_1: FORMAT_1 / "tunes", FORMAT_2: FORMAT_2 / "songs", FORMAT_3: FORMAT_2 / "songs"}
+MUSIC = dict.fromkeys((FORMAT_2, FORMAT_3, FORMAT_4), FORMAT_2 / "songs")
+MUSIC[FORMAT_1] = FORMAT_1 / "tunes"
 
 
 def expected(folder, name):
@@ -36,6 +37,7 @@ def expected(folder, name):
         (FORMAT_2, "planned"),
         (FORMAT_2, "melody"),
         (FORMAT_3, "planned"),
+        (FORMAT_4, "planned"),
     ],
 )
 def test_a_released_model_opens_and_predicts_as_it_did(folder, name, tmp_path):

@@ -82,8 +82,9 @@ def phrase_plan(
     lags = tuple(
         bar.lag * (bar.relation == Relation.SAME and bar.lag >= PHRASE_BARS) for bar in melody
     )
-    if form[0].kind == INTRO and form[1:]:
-        melody[: form[0].bars] = [BarPlan()] * form[0].bars
+    if form[0].kind == INTRO and any(strain.kind != INTRO for strain in form):
+        for _, _, first, bars in (strain for strain in form if strain.label == form[0].label):
+            melody[first : first + bars] = [BarPlan()] * bars
     part = replace(part, bars=tuple(melody), density=round(fmean(b.onsets for b in part.bars)))
     return Plan((part,), (Change.OPEN,) * 2 * len(lags), lags, (0,) * len(lags))
 

@@ -8,6 +8,7 @@ import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from musicrnn.errors import UnreadableError
@@ -37,7 +38,7 @@ def read_kern(text: str) -> Recording:
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
         warnings.simplefilter("ignore")  # music21's remarks are about engraving
-        score: Any = converter.parseData("\n".join(lines), format="humdrum")
+        score: Any = converter.parseData("\n".join(_with_staves(lines)), format="humdrum")
     staves = list(score.parts)
     measures = [list(staff.getElementsByClass("Measure")) or [staff] for staff in staves]
     bars = [Bar() for _ in range(max(map(len, measures), default=0))]
@@ -66,6 +67,15 @@ def read_kern(text: str) -> Recording:
     skipped = [_SECTION_ORDER] * bool(re.search(r"(?m)^\*>\[", text))
     title = score.metadata and (score.metadata.movementName or score.metadata.bestTitle)
     return lay_out(finish_bars(bars), parts, str(title or ""), skipped)
+
+
+def _with_staves(lines: Sequence[str]) -> Sequence[str]:
+    """music21 attaches words and dynamics only by `*staff`. They go with the notes to the left."""
+    if any("*staff" in line for line in lines):
+        return lines
+    at = next((number for number, line in enumerate(lines) if line.startswith("**")), 0)
+    staves = accumulate(int(kind == "**kern") for kind in lines[at].split("\t"))
+    return [*lines[: at + 1], "\t".join(f"*staff{max(n, 1)}" for n in staves), *lines[at + 1 :]]
 
 
 def _syllable(lyric: Any) -> str:

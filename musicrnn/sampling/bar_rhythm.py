@@ -15,7 +15,7 @@ from musicrnn.encoding.planned.vocabulary import END, POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.sampling.pitches import PartPitches
 
-_GRID_STEPS = 6  # of a sung line, and of pitches that get a new rhythm if they fit on it
+_GRID_STEPS = 6  # of a study, and of pitches that get a new rhythm if they fit on it
 
 
 class BarRhythm:
@@ -60,9 +60,8 @@ class BarRhythm:
         arrangement, t, positions = pitches.arrangement, self.tracker, np.arange(self.tracker.steps)
         if self.values:
             self.is_free &= [bool(self._fitting(position, t.steps)) for position in range(t.steps)]
-        if pitches.is_sung:  # swing would shorten a sixteenth
-            is_swung = any(groove.swung_pair for groove in pitches.options.groove)
-            self.is_free &= positions % (_GRID_STEPS << is_swung) == 0
+        if pitches.is_sung:
+            self.is_free &= positions % pitches.shortest_sung_steps == 0
         if arrangement.is_study:  # sixteenths, or triplet eighths
             self.is_free &= (positions % _GRID_STEPS == 0) | (positions % 8 == 0)
         if arrangement.writes_pickup and not t.bar:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 
 from musicrnn.analysis.style.bars import Bar, Onset
-from musicrnn.analysis.style.plan import Role
+from musicrnn.analysis.style.plan import Relation, Role
 from musicrnn.arrangement.spans import Keep
 from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.encoding.planned.vocabulary import (
     END,
     LENGTH,
     LOUD,
+    NOTHING,
     POSITION,
     TOKENS,
     bar_tokens,
@@ -87,15 +88,22 @@ class BarWriter:
         if np.count_nonzero(mask) == 1 and not rules:
             token = int(mask.argmax())
         else:
-            nats = self.pitches.nats(self.tracker.now)
-            t = self.tracker
-            is_last = t.due <= 0 and t.position >= 0 and not t.pitches
-            if is_last and t.following is not None and self.pitches.leads_into_kept(t.bar):
-                leaps = np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
-                nats = nats + self.pitches.options.biases.join * leaps
+            nats = self.pitches.nats(self.tracker.now) + self._line_nats()
             token = self.predictor.draw(self.rows.take(), mask, self.temperature, nats, *rules)
         self.tracker.advance(token)
         return token
+
+    def _line_nats(self) -> Array | float:
+        """Return the biases on a top note: to keep a sequence's contour, and to join what stays."""
+        t, biases = self.tracker, self.pitches.options.biases
+        nats: Array | float = 0.0
+        if t.position < 0 or t.pitches:
+            return nats
+        if t.bar_plan.relation == Relation.SEQUENCE and (leap := t.recalls[0].leap) != NOTHING:
+            nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
+        if t.due <= 0 and t.following is not None and self.pitches.leads_into_kept(t.bar):
+            nats += biases.join * np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
+        return nats
 
     def _draw_top(self, allowed: Array) -> None:
         now, t = self.tracker.now, self.tracker

@@ -24,6 +24,7 @@ def with_colours(notes: Sequence[Note], pitches: PartPitches) -> list[Note]:
     onsets, result = [note.onset_steps for note in notes], list[Note]()
     done = 0
     for (start, chord), (end, _) in pairwise([*piece.chords, (piece.end_steps, Chord(0))]):
+        end = min([end, *(step for step in piece.no_chords if start < step)])
         first, last = (bisect_left(onsets, step) for step in (start, end))
         result += notes[done:first]
         under, done = list(notes[first:last]), last

@@ -173,12 +173,15 @@ def has_form(arrangement: Arrangement, piece: Piece) -> bool:
     """Say whether a new piece fills its bars, and its melody differs wherever the labels do."""
     if arrangement.job is not Job.COMPOSE:
         return True
-    line = piece.top_line()
+    line, sections = piece.top_line(), arrangement.chart.sections
+    given = {section.label for section in sections if section.heading.source}
     tunes = {
         s.label: tuple(
             (n.onset_steps - s.start, n.pitch) for n in line if s.start <= n.onset_steps < s.end
         )
-        for s in arrangement.chart.sections
+        for s in sections
+        if s.label not in given
     }
     is_full = max((note.end_steps for note in piece.notes), default=0) > piece.bar_lines[-2]
+    is_full |= any(section.label in given for section in sections[-1:])
     return is_full and len(set(tunes.values())) == len(tunes)

@@ -16,7 +16,6 @@ from musicrnn.nn.parameters import Array
 from musicrnn.piece import Note
 from musicrnn.sampling.pitches import EIGHTH_STEPS, PartPitches
 
-_SIXTEENTH_STEPS = EIGHTH_STEPS // 2
 _BREATH_STEPS = 2 * EIGHTH_STEPS  # a note, and the rest after it
 
 
@@ -42,7 +41,7 @@ def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> 
             if not is_last or (
                 arrangement.is_solo and not is_final
             ):  # the last holds to the bar line
-                ends.append(max(note.end_steps, step + _SIXTEENTH_STEPS * pitches.is_sung))
+                ends.append(max(note.end_steps, step + pitches.shortest_sung_steps))
             if span.keep != "rhythm" and not pitches.options.allowed_lengths:
                 if plan.polyphony == 1 or span.keep == "pitches":
                     ends.append(following)
@@ -71,7 +70,7 @@ def _with_breaths(notes: list[Note], pitches: PartPitches) -> list[Note]:
             i = len(gaps) - 1 - int(gaps[::-1].argmax())
             room = int(gaps[i]) - EIGHTH_STEPS
             shortened = replace(bar[i], length_steps=min(bar[i].length_steps, room))
-            bar[i : i + 1] = [shortened] * (room >= _SIXTEENTH_STEPS)
+            bar[i : i + 1] = [shortened] * (room >= pitches.shortest_sung_steps)
         result += bar
     return result
 

@@ -38,6 +38,9 @@ class PartPitches:
         self.arrangement, self.options, self.context = arrangement, options, context
         self.part, self.plan = part, context.plan.parts[part]
         self.is_sung = arrangement.is_sung and part == arrangement.lead
+        # A singer's shortest note is a sixteenth, or an eighth if swing is going to shorten it.
+        is_swung = any(groove.swung_pair for groove in options.groove)
+        self.shortest_sung_steps = (EIGHTH_STEPS if is_swung else EIGHTH_STEPS // 2) * self.is_sung
         self.max_leap = widest_leap(arrangement, options) if part == arrangement.lead else None
         lines = context.bars.lines
         self.closing = [range(*lines[bar : bar + 2]) for bar in arrangement.closing_bars]

@@ -72,7 +72,7 @@ def test_train_names_what_it_skips_and_its_closing_command_composes():
     Path("my tunes/broken.mid").write_bytes(b"not music")
     result = run("train 'my tunes' --hidden 8 --epochs 1")
     assert "skipped my tunes" in result.stderr and "10 used" in result.stderr
-    assert "Markov baseline" in result.stdout
+    assert "pieces that it never saw" in result.stdout and "Markov" not in result.stdout
     compose = result.stdout.splitlines()[-1].strip().removeprefix("musicrnn ")
     assert Path(run(f"{compose} --bars 2").stdout.strip()).exists()
     model = compose.removeprefix("compose -m ")

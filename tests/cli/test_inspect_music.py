@@ -67,5 +67,5 @@ def test_keep_bars_leaves_a_pickup_where_the_file_has_it(tmp_path):
 
 
 def test_what_a_reader_left_out_is_a_warning(tmp_path):
-    (path := tmp_path / "a.abc").write_text("X:1\nK:C\nCDEF|\nw:la la\n", encoding="utf-8")
-    assert json.loads(inspect(path, "--json"))["files"][0]["warnings"] == ["lyrics are left out"]
+    (path := tmp_path / "a.abc").write_text("X:1\nP:AAB\nK:C\nCDEF|\n", encoding="utf-8")
+    assert "P:AAB" in json.loads(inspect(path, "--json"))["files"][0]["warnings"][0]

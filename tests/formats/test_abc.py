@@ -101,8 +101,8 @@ def test_chords_as_people_type_them_sound_where_the_notes_do():
     ("header", "body", "warning"),
     [
         ("Q:As you like\nK:C", "C", "Q:As you like"), ("K:Es", "C", "K:Es"),
-        ("M:waltz\nK:C", "C", "M:waltz"), ("P:AAB\nK:C", "C", "P:AAB"), ("K:C", "{A}C", "grace"),
-        ("K:C", "C|\nw:la", "lyrics"), ("K:C", "C ?D|", '"?"'), ("K:C", 'C"D.C."|', "D.C."),
+        ("M:waltz\nK:C", "C", "M:waltz"), ("P:AAB\nK:C", "C", "P:AAB"),
+        ("K:C", "C ?D|", '"?"'), ("K:C", 'C"D.C."|', "D.C."),
     ],
 )  # fmt: skip
 def test_what_is_skipped_is_said(header, body, warning):

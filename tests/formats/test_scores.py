@@ -286,7 +286,7 @@ def test_kern_parts_have_their_names(names):
     rows = ["**kern\t**text\t**kern", "*ICvox\t*\t*ICvox", names, "1C\tla\t1cc", "*-\t*-\t*-"]
     result = score("\n".join(rows), ".krn")
     assert [(t.name, t.notes[0].pitch) for t in result.tracks] == [("Soprano", 72), ("Bass", 48)]
-    assert result.warnings == ("lyrics are left out",)
+    assert not result.warnings
 
 
 ELEMENTS = [

@@ -140,6 +140,7 @@ def test_play_sends_every_note_and_its_instrument_and_keeps_the_tempo(jack, tmp_
         began_s = time.perf_counter()
         assert run("play", tmp_path / "x.mid", "--port", "TEST", "--humanize", 0).exit_code == 0
         wait_for(lambda: is_silenced(heard))
+    heard = [pair for pair in heard if not pair[1].is_cc()]
     assert heard[0][1] == mido.Message("program_change", program=73)
     assert [m.type for _, m in heard[1:9]] == ["note_on", "note_off"] * 4
     assert [(m.note, m.velocity) for m in kinds(heard, "note_on")] == [

@@ -163,7 +163,8 @@ def test_new_parts_swing_as_the_file_does(late, style):
         replace(n, start_tick=swung(n.start_tick), end_tick=swung(n.end_tick)) for n in melody.notes
     )
     tune = replace(tune, tracks=(replace(melody, notes=tuple(notes)),), from_score=False)
-    places = [n.start_tick % BEAT for n in track(arrange(tune, seed=0, **style), "Drums")]
+    takes = (track(arrange(tune, seed=seed, **style), "Drums") for seed in range(3))
+    places = [note.start_tick % BEAT for drums in takes for note in drums]
     assert places.count(late) >= 8 and places.count(late) > 2 * places.count(240)
 
 

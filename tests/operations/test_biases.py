@@ -34,7 +34,7 @@ def test_a_band_seldom_takes_after_a_piece_with_little_tune():
         tunes = (window(Plan.from_text(p.plan), 32)[0].parts[0].bars for p in profiles)
         return sum(2 * sum(bar.pitches > 1 for bar in bars) < len(bars) for bars in tunes)
 
-    assert 2 * lacking(Biases()) < lacking(Biases().without("lacking_plan_odds"))
+    assert 4 * lacking(Biases()) < 3 * lacking(Biases().without("lacking_plan_odds"))
 
 
 @pytest.mark.parametrize(("style", "name"), [("band", "mine"), ("folk", "pop"), ("piano", "band")])

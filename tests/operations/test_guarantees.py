@@ -36,7 +36,7 @@ def is_kept(style, seed, options):
 
 
 def test_the_random_options_leave_none_out():
-    drawn = {*any_values(random.Random(0)), "bars", "seconds", "model", "seed"}
+    drawn = {*any_values(random.Random(0)), "bars", "seconds", "model", "seed", "title"}
     backing = {"melody", "repeat", "count_in", "groove"}  # which test_backing.py mixes
     assert drawn | backing == {"groove"} | set(function_options("compose"))
 

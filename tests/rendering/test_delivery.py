@@ -18,11 +18,11 @@ from hearing import level_db, rendered
 
 from musicrnn.cli import main
 from musicrnn.errors import MusicError, OptionError
-from musicrnn.formats.mixing import balanced
 from musicrnn.formats.sources import as_recording
 from musicrnn.piece import Chord, Key, Meter, Note, Part, Piece, PlayedNote, Recording, Track
 from musicrnn.rendering.audio.bank import RATE_HZ, find_zone
 from musicrnn.rendering.audio.sound_files import write_audio
+from musicrnn.rendering.settings import Rendering
 from musicrnn.rendering.writing import AUDIO_SUFFIXES, write
 
 FONT = Path("/usr/share/sounds/sf2/TimGM6mb.sf2")
@@ -68,8 +68,13 @@ def test_a_loud_pad_goes_behind_the_melody_and_to_one_side(tmp_path):
 
 
 def test_one_instrument_or_a_mix_of_its_own_is_left_alone():
-    for recording in as_recording(replace(BAND, parts=(Part(),) * 4)), balanced(as_recording(BAND)):
-        assert balanced(recording) is recording
+    piano = as_recording(replace(BAND, parts=(Part(),) * 4))
+    controls = {
+        event.data[1:] for t in piano.tracks for event in t.events if event.data[0] >> 4 == 11
+    }
+    assert controls == {bytes((7, 100)), bytes((10, 64))}
+    mixed = as_recording(BAND)
+    assert Rendering(humanize=0).for_sound(mixed).tracks == mixed.tracks
 
 
 def test_every_program_sounds_at_about_one_level():
@@ -230,7 +235,7 @@ def test_write_takes_paths_as_text_and_from_the_home_folder(midi, monkeypatch):
         ({"music": Piece(())}, "no notes"),
         ({"path": 3}, "not a path"),
         ({"path": "a\0.mid"}, "not a path"),
-        ({"path": "x.pdf"}, "not a kind of file"),
+        ({"path": "x.doc"}, "not a kind of file"),
         ({"soundfont": b"a.sf2"}, "not a path"),
         ({"stems": True}, "not a path"),
         ({"humanize": "much"}, "from 0 to 1"),

@@ -103,7 +103,9 @@ def test_a_midi_loop_has_controller_111_once_however_often_it_is_written(tmp_pat
     assert read(path)[0].loop_start_steps == 96
 
 
-@pytest.mark.skipif(not (SDL := ctypes.util.find_library("SDL2_mixer")), reason="needs SDL_mixer")
+@pytest.mark.skipif(
+    not (SDL := ctypes.util.find_library("SDL2_mixer-2.0")), reason="needs SDL_mixer"
+)
 def test_sdl_mixer_plays_the_intro_once_and_then_the_loop(tmp_path):
     write(LOOP, tmp_path / "loop.ogg", humanize=0)
     to_disk = os.environ | {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIODELAY": "1"}

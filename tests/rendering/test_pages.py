@@ -82,7 +82,7 @@ def test_lyrics_and_grace_notes_last_through_an_edit_and_a_midi_file(edit, tmp_p
     saved = read_midi(midi_bytes(edit(read_abc(ABC))))
     score = score_of(saved, tmp_path)
     assert sung(score)[:3] == [("Wa", "begin"), ("ken,", "end"), ("all", "single")]
-    assert len(sung(score)) == 22 and sung(score)[-1] == ("y", "end")
+    assert len(sung(score)) == 22 and sung(score)[-1] == ("eyes", "single")
     assert graces(score) == ["A", "D", "E", "C#"] * 2
     again = score_of(read_musicxml((tmp_path / "score.musicxml").read_bytes()), tmp_path)
     assert (sung(again), graces(again)) == (sung(score), graces(score))

@@ -44,7 +44,7 @@ def test_render_writes_the_format_that_the_suffix_names(midi, suffix):
     signs = {
         ".mid": b"MThd", ".midi": b"MThd", ".wav": b"WAVE", ".flac": b"fLaC", ".mp3": b"LAME",
         ".ogg": b"OggS", ".musicxml": b"<score-partwise", ".svg": b"<svg", ".png": b"PNG",
-        ".html": b"<title>scale</title>", ".txt": b"Title: scale",
+        ".html": b"<title>scale</title>", ".txt": b"Title: scale", ".pdf": b"%PDF",
     }  # fmt: skip
     path = midi.with_name(f"out{suffix}")
     assert json.loads(run("render", midi, "-o", path, "--json").stdout)["path"] == str(path)
@@ -62,8 +62,8 @@ def test_bad_input_is_named_in_one_line(midi):
     wav = midi.with_suffix(".wav")
     for words, status, cause in [
         (("render", midi.with_name("gone.mid")), 1, "gone.mid"),
-        (("render", midi, "-o", midi.with_suffix(".pdf")), 2, ".pdf"),
-        (("render", midi, "-o", wav, "--soundfont", midi), 1, "not a sound font"),
+        (("render", midi, "-o", midi.with_suffix(".doc")), 2, ".doc"),
+        (("render", midi, "-o", wav, "--soundfont", midi), 1, "--soundfont"),
         (("play", midi, "--tune", 2), 2, "holds only 1"),
     ]:
         result = run(*words)

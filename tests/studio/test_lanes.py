@@ -54,7 +54,10 @@ def test_lanes_work_by_keyboard_at_phone_width(visit, expect, duet):
 
     notes(page)
     page.mouse.click(*middle_of_bar(page, 2))
-    keys("Tab", "ArrowDown", "Space")
+    for _ in range(3):  # past the score
+        if not page.locator("#lanes :focus").count():
+            keys("Tab")
+    keys("ArrowDown", "Space")
     expect(page.locator(".under-roll")).to_contain_text("Selected bar 2 of Bass")
     keys("Tab", "ArrowDown", "ArrowDown", "Enter")
     expect(version).to_have_text("2. Bass on Electric Bass (pick)")

@@ -47,7 +47,9 @@ def test_the_intro_plays_once_and_one_unbroken_sound_goes_round_the_loop(
     else:
         opened(page := visit()[0], LOOP)
     expect(page.locator("#roll .loop-start")).to_have_text("Loops from here")
-    page.evaluate(SPY)
+    page.add_init_script(SPY)
+    page.reload()
+    page.wait_for_selector("#roll .note")
     page.click("#play")
     assert all(1 <= seconds <= 2 for seconds in page.evaluate(THREE_ROUNDS))
     [[loops, start, end, length]] = page.evaluate("starts")
@@ -70,7 +72,8 @@ def test_a_long_take_starts_with_its_opening_and_the_next_has_its_score_in_view(
     page, _ = visit(viewport={"width": 1280, "height": 800})
     with page.expect_request("**/opening.wav"):
         opened(page, Piece(tuple(Note(6 * i, 6, 60 + i % 7) for i in range(2600)), tempo_bpm=300))
-    page.click("#play")
+    if page.evaluate("audio.paused"):
+        page.click("#play")
     page.wait_for_function("() => audio.duration > 100 && audio.currentTime > 0 && !audio.paused")
     assert not page.evaluate("document.getElementById('score-fold').open")
     opened(page, LOOP)

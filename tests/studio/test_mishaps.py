@@ -82,7 +82,7 @@ def test_score_follows_the_sound_under_a_player_that_stays(client, visit, expect
     page, _ = visit(viewport={"width": 360, "height": 340})
     last = page.locator("#score .note[data-on]").last
     expect(last).to_be_attached()
-    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.evaluate("document.getElementById('score').scrollIntoView({ block: 'end' })")
     expect(last).not_to_be_in_viewport()
     expect(page.locator("#play")).to_be_in_viewport(ratio=1)
     last.dispatch_event("click")
@@ -127,4 +127,4 @@ def test_chosen_files_are_listed_and_a_run_shows_in_every_tab(visit, expect, tun
     press(page, "Train")
     expect(names).to_have_count(0)
     expect(other.locator("#totals")).to_have_text("3 used · 0 duplicate · 0 skipped")
-    expect(other.get_by_role("radio", name="my-style-1")).to_be_visible()
+    expect(other.get_by_role("radio", name="my style")).to_be_visible()

@@ -4,6 +4,7 @@ import pytest
 from known_tunes import SAILOR, tune
 from studio_routes import by_its_command, compose, made, midi, roll, upload
 
+from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.formats.midi import midi_bytes, read_midi
 from musicrnn.formats.performing import perform
 from musicrnn.model import STYLES, load_model
@@ -170,7 +171,8 @@ def test_an_edit_follows_the_takes_chart(client, tmp_path, options):
     before = read_midi(midi(client, take))
     take = made(client.post("/api/takes/1/rework", json={"bars": "3-8", "seed": 1}))
     after = read_midi(midi(client, take))
-    assert after.chords == before.chords and after.tracks[0] != before.tracks[0]
+    assert without_repeats(after.chords) == without_repeats(before.chords)
+    assert after.tracks[0] != before.tracks[0]
     opening = [
         (n, c) for tick, c in after.chords for n in after.tracks[0].notes if n.start_tick == tick
     ]
@@ -209,9 +211,10 @@ def test_chords_are_never_read_from_a_path(client, tmp_path, tunes):
 )
 def test_downloads_are_of_their_kind(client, kind, opening):
     compose(client, bars=1)
+    title = client.get("/api/takes").json["takes"][0]["title"]
     with client.get(f"/api/takes/1/1.{kind}") as response:
         assert response.data.startswith(opening)
-        assert response.headers["Content-Disposition"] == f'attachment; filename="Folk 5.{kind}"'
+        assert response.headers["Content-Disposition"] == f'attachment; filename="{title}.{kind}"'
 
 
 def test_models_in_the_folder_are_offered_and_other_files_are_not(client, folder, tmp_path):
@@ -230,7 +233,7 @@ def test_models_in_the_folder_are_offered_and_other_files_are_not(client, folder
         ({"key": "H major"}, "--key"),
         ({"bars": "4.5"}, "whole number"),
         ({"tempo": "nan"}, "--tempo"),
-        ({"count": 9}, "1 to 8"),
+        ({"count": 13}, "1 to 12"),
         ({"loop": "perhaps"}, "true or false"),
         ({"tempi": 90}, "Did you mean tempo?"),
         ({"chords": "C " * 3000}, "characters"),

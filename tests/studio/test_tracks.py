@@ -114,7 +114,7 @@ def test_track_named_for_its_instrument_is_renamed_and_stays_the_melody(client):
     opened(client, Recording(tuple(replace(track, name=name) for track in trio().tracks)))
     edit(client, "melody", track=2)
     tracks = listed(client, edit(client, "instrument", track=2, instrument="flute"))
-    assert [track["name"] for track in tracks] == [name, "Flute", name]
+    assert [track["name"] for track in tracks] == [f"{name} 1", "Flute", f"{name} 2"]
     assert [track["melody"] for track in tracks] == [False, True, False]
 
 
@@ -124,7 +124,9 @@ def test_new_program_stays_after_the_reset_and_the_bank_select(client):
     bass = replace(bass, notes=tuple(replace(note, program=32) for note in bass.notes))
     before = midi(client, opened(client, Recording((setup, *others, bass))))
     after = midi(client, edit(client, "instrument", track=3, instrument="tuba"))
-    assert before != after == before.replace(b"\xc2\x20", b"\xc2\x3a")
+    sent = [bytes(m.bytes()) for m in mido.MidiFile(file=io.BytesIO(after)) if not m.is_meta]
+    assert b"\xc2\x20" in before and b"\xc2\x20" not in sent
+    assert sent.index(b"\xb2\x00\x00") < sent.index(b"\xc2\x3a")
 
 
 def test_one_tracks_midi_has_its_notes_and_the_tempo(client):

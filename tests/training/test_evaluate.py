@@ -61,13 +61,8 @@ def test_a_folder_of_songs_is_tuned_from_the_base_and_says_what_that_gained(tmp_
         write_pieces(tmp_path / "in", named), texture="full", epochs=3, workers=1, output=path
     )
     assert model.corpus.profiles[0].plan and model.info["base"] == "base"
-    gain, whole, first_heard = verdicts(model.info)
-    assert (
-        "gained" in gain
-        and "over base" in gain
-        and "Markov" in whole
-        and "first-heard" in first_heard
-    )
+    outcome, test, _ = verdicts(model.info)
+    assert "has learned" in outcome and "% better than the bundled model" in test
     assert model.info["bits_per_note"] < model.info["curve"][0][2]
     assert not any(word in path.read_bytes() for word in (b"Secret", b'"Keys"', b'"Lead"'))
     assert load_model(path).layout.inputs == encoding_named("planned").inputs
@@ -75,13 +70,8 @@ def test_a_folder_of_songs_is_tuned_from_the_base_and_says_what_that_gained(tmp_
 
 def test_a_run_that_learns_nothing_claims_no_gain():
     info = {"base": "base", "curve": [[0, None, 2.0]], "bits_per_note": 2.0, "held_out_pieces": 2}
-    info |= {
-        "markov_bits_per_note": 3,
-        "first_heard_bits_per_note": 5,
-        "markov_first_heard_bits_per_note": 4,
-    }
-    gain, _, first_heard = verdicts(info)
-    assert "gained nothing" in gain and "does not beat" in first_heard
+    outcome, test, advice = verdicts(info)
+    assert "has learned" not in outcome and "no better than" in test and "More pieces" in advice
 
 
 @pytest.mark.filterwarnings("ignore:only .* to learn from")

@@ -31,7 +31,6 @@ _INSTALL = "install it (apt install fluidsynth, brew install fluid-synth, or fro
 
 def fluidsynth_blocks(recording: Recording, soundfont: Path, *, passes: int) -> Iterator[Samples]:
     """Return the piece so many times over, and then silence for ever."""
-    _check_instruments(recording, soundfont)
     program = shutil.which("fluidsynth")
     if program is None:
         raise MusicError(
@@ -40,6 +39,7 @@ def fluidsynth_blocks(recording: Recording, soundfont: Path, *, passes: int) -> 
             cure("leave out {} to use the built-in sounds", soundfont=True),
             soundfont=True,
         )
+    _check_instruments(recording, soundfont)
     return _blocks(program, soundfont, midi_bytes(_repeated(on_one_port(recording), passes)))
 
 
