@@ -93,6 +93,10 @@ def sections_on_one_root(piece: Piece) -> float:
     return float(np.mean([len(found) == 1 for found in roots]))
 
 
+def root_changes(piece: Piece) -> float:
+    return sum(a.root != b.root for (_, a), (_, b) in pairwise(piece.chords)) / piece.bars
+
+
 def compass(piece: Piece) -> float:
     return float(np.ptp([note.pitch for note in piece.top_line()]))
 
@@ -110,7 +114,7 @@ SONG, THEMED = composing("band", form="verse chorus"), composing("band", theme=T
 OVER_CHORDS = composing("band", chords="Am F C G", bars=8)
 TUNE, BUSY_HYMN = composing("folk", bars=32), composing("hymn", bars=8, density=2)
 TRIALS = {
-    "lacking_plan_odds": ("band's bars with a melody", of(BAND, trait("melody"))),
+    "lacking_plan_odds": ("band's changes of root a bar", of(BAND, root_changes)),
     "length_ratio": ("repeated bars of a 32-bar tune", of(TUNE, trait("repeated"))),
     "steady_parts": ("notes at an onset of added chords", of(adding_chords, chord_thickness)),
     "most_off_key": ("a song's notes off the key", of(SONG, trait("off key"))),

@@ -22,9 +22,9 @@ def _kind(model: Model, piece: Piece, chart: Chart, options: Options) -> str:
     if options.grade:
         return f"Grade {options.grade} Study"
     if manner := options.genre or options.mood:
-        what = "Song" if chart.is_song else "Tune" if options.genre else "Theme"
+        what = "Song" if chart.is_sung else "Tune" if options.genre else "Theme"
         return f"{manner.title()} {what if options.melody else 'Backing'}"
-    if names == CHOIR or chart.is_song:
+    if names == CHOIR or chart.is_sung:
         return "Hymn" if names == CHOIR else "Song"
     if not source:  # the user's style
         return model.name.replace("_", " ").title()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -108,8 +108,8 @@ def write_output(music: Music, path: Path, rendering: Rendering) -> dict[str, li
 class Results:
     """Where a batch goes. Every path is checked before anything is made.
 
-    All the pieces share a page or a PDF. Audio and pages keep a MIDI file beside them, which never
-    has the name of one of the `sources`. With `play` or a `port`, the pieces are
+    All the pieces share a page or a PDF. What cannot be read back keeps a MIDI file beside it,
+    which never has the name of one of the `sources`. With `play` or a `port`, the pieces are
     played once all are written.
     """
 
@@ -121,11 +121,12 @@ class Results:
             output, stem, tuple(dict.fromkeys(suffixes)), count=count, force=True
         )
         suffix = self.paths[0].suffix.lower()
-        self.is_page, has_sound = suffix in BOOK_SUFFIXES, suffix in _SOUND_SUFFIXES
+        self.is_page = suffix in BOOK_SUFFIXES
+        has_midi = self.is_page or suffix in AUDIO_SUFFIXES
         for path in self.paths:
             check_output(path, options)
         midis = (path.with_suffix(".mid") for path in self.paths)
-        self.midis = {i: _beside(midi, sources) for i, midi in enumerate(midis) if has_sound}
+        self.midis = {i: _beside(midi, sources) for i, midi in enumerate(midis) if has_midi}
         if self.is_page:
             self.paths = output_paths(output, stem, SUFFIXES, force=True) * count
         for path in {*self.paths, *self.midis.values()}:
@@ -140,7 +141,7 @@ class Results:
         if self.is_page or self._player:
             self._kept.append(music)
         if not self.is_page:
-            with self._keeping_midi({index: music}):
+            with self._keeping_midi(music, self.paths[index]):
                 described |= write_output(music, self.paths[index], self._rendering)
         if index in self.midis:
             render(music, self.midis[index], self._rendering)
@@ -149,24 +150,19 @@ class Results:
         self._described.append(described)
 
     @contextmanager
-    def _keeping_midi(self, musics: Mapping[int, Music]) -> Iterator[None]:
+    def _keeping_midi(self, music: Music, place: Path) -> Iterator[None]:
         """Music that is too long for its format is saved as MIDI, and not thrown away."""
         try:
             yield
         except UnreadableError:
-            for index, music in musics.items():
-                place = self.paths[index]
-                [midi] = output_paths(f"{place.parent}/", place.stem, MIDI_SUFFIXES)
-                render(music, midi, self._rendering)
-                note(f"The MIDI file is {midi}")
+            [midi] = output_paths(f"{place.parent}/", place.stem, MIDI_SUFFIXES)
+            render(music, midi, self._rendering)
+            note(f"The MIDI file is {midi}")
             raise
 
     def finish(self) -> None:
         if self.is_page:
-            with self._keeping_midi(
-                {i: m for i, m in enumerate(self._kept) if i not in self.midis}
-            ):
-                write_book(self._kept, self.paths[0], self._rendering)
+            write_book(self._kept, self.paths[0], self._rendering)
         if self._as_json:
             print_json({"pieces": self._described})
         else:

@@ -53,12 +53,11 @@ class PartWriter:
 
     def write(self, state: Array | None) -> list[Bar] | None:
         """Return bars that keep the guarantees and, if they can, are new and not stuck."""
-        best, is_same, is_blocked = None, False, False
+        best, is_same = None, False
         for attempt in range(_ATTEMPTS):
             try:
-                best = self._attempt(state, 1 + attempt * is_same, is_blocked, departs=is_same)
+                best = self._attempt(state, 1 + attempt * is_same, departs=is_same)
             except DeadEnd:
-                is_blocked = True
                 continue
             is_same = self._is_much_the_same(best)
             line = [onset.pitches[0] for bar in self.open for onset in best[bar]]
@@ -75,14 +74,11 @@ class PartWriter:
         least = _LEAST_CHANGE * len(old) if self.arrangement.job is Job.REWORK else 1
         return bool(old) and max(len(old - new), len(new - old)) < least
 
-    def _attempt(
-        self, state: Array | None, warmth: float, is_blocked: bool, *, departs: bool
-    ) -> list[Bar]:
+    def _attempt(self, state: Array | None, warmth: float, *, departs: bool) -> list[Bar]:
         self.predictor.restart(state)
         self.rows.clear()
         writer = BarWriter(self.pitches, self.rows, self.predictor, *self._rules(departs=departs))
-        # At a temperature of 0, it would only run into the same dead end again.
-        writer.temperature = writer.temperature * warmth or float(is_blocked)
+        writer.temperature *= warmth
         self.bars: list[Bar] = []
         self.hearings: dict[int, list[int]] = {}  # the bars so far, by their first hearing
         for number, old in enumerate(self.old):

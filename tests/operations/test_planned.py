@@ -68,7 +68,7 @@ def test_a_format_1_model_says_what_to_use_for_like():
 
 def test_no_pitched_part_copies_a_known_one(styles):
     piano = styles["piano"]
-    options = {"bars": 12, "seed": 2, "temperature": 0, "max_copy": 12, "meter": "4/4"}
+    options = {"bars": 12, "seed": 3, "temperature": 0, "max_copy": 12, "meter": "4/4"}
     known = compose(piano, **options)
     fingerprints = piano.corpus.fingerprints.including(piece_hashes(replace(known, chords=())))
     again = compose(

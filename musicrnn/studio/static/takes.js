@@ -36,7 +36,7 @@ function card(take) {
     "button",
     { className: "take", id: `take-${take.id}`, ariaPressed: take === chosen, tabIndex: -1 },
     sketch(notes),
-    make("strong", {}, ...star, take.title),
+    make("strong", { title: take.title }, ...star, take.title.replace(/ in [A-G][a-z ]+, No\./, "")), // the key is below
     make("small", {}, [genre, mood, loop && "loop", ...facts.slice(0, 2)].filter(Boolean).join(" · ")),
   );
   button.onclick = () => (take === chosen ? togglePlay() : choose(take, { play: true }));
