@@ -111,24 +111,25 @@ def of(trial: Trial, measure: Callable[[Piece], float]) -> Callable[[Biases, int
 
 BAND, PIANO = composing("band", bars=16), composing("piano", bars=16)
 SONG, THEMED = composing("band", form="verse chorus"), composing("band", theme=THEME, bars=8)
+ONE_SOUND = composing("band", instrument="piano", drums=False, bars=8)
 OVER_CHORDS = composing("band", chords="Am F C G", bars=8)
 TUNE, BUSY_HYMN = composing("folk", bars=32), composing("hymn", bars=8, density=2)
 TRIALS = {
     "lacking_plan_odds": ("band's changes of root a bar", of(BAND, root_changes)),
     "length_ratio": ("repeated bars of a 32-bar tune", of(TUNE, trait("repeated"))),
     "steady_parts": ("notes at an onset of added chords", of(adding_chords, chord_thickness)),
-    "most_off_key": ("a song's notes off the key", of(SONG, trait("off key"))),
+    "most_off_key": ("notes off the key, with a theme", of(THEMED, trait("off key"))),
     "follows_chords": ("notes in the chords that were typed", of(OVER_CHORDS, notes_in_chord)),
     "moving_sections": ("sections that stay on one root", of(SONG, sections_on_one_root)),
     "range_leeway": ("compass of band's melody", of(BAND, compass)),
-    "clearance": ("piano's melody on top", of(PIANO, trait("on top"))),
+    "clearance": ("band's melody on top", of(BAND, trait("on top"))),
     "velocity_span": ("band's melody the loudest", of(BAND, trait("loudest"))),
     "melody_lift": ("band's melody the loudest", of(BAND, trait("loudest"))),
     "melody_temperature": ("song's notes off the key", of(composing("song"), trait("off key"))),
     "part_temperature": ("snare on the backbeat", of(BAND, trait("backbeat"))),
     "clash": ("time with clashing semitones", of(BAND, trait("clashing"))),
     "lone_kick": ("kicks that fall with the bass", of(BAND, trait("on bass"))),
-    "buried": ("piano's melody on top", of(PIANO, trait("on top"))),
+    "buried": ("melody on top, all on one piano", of(ONE_SOUND, trait("on top"))),
     "off_contour": ("band's contours that come again", of(BAND, lambda piece: traits(piece)[0])),
     "join": ("a tune's leap at a reworked join", partial(leap_at_a_join, style="folk")),
     "damps": ("time with clashing semitones", of(PIANO, trait("clashing"))),

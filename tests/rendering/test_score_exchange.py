@@ -12,6 +12,7 @@ import music21
 import pytest
 from known_tunes import WASHERWOMAN, tune
 
+import musicrnn
 from musicrnn.analysis.tidy import tidy
 from musicrnn.formats.midi import read_midi
 from musicrnn.formats.musicxml import read_musicxml
@@ -130,3 +131,17 @@ def test_musescore_opens_our_scores_and_exports_the_same_notes(tmp_path):
         # In MIDI it shortens the notes, as a player would.
         sounded = played(read_midi((tmp_path / f"{name}.musicxml.mid").read_bytes()))
         assert sorted(n[::2] for n in sounded) == sorted(n[::2] for n in expected(piece))
+
+
+@pytest.mark.skipif(not MUSESCORE, reason="needs MuseScore 3")
+def test_musescore_finds_each_instrument_and_the_drums(tmp_path):
+    piece = musicrnn.compose(genre="rock", instrument="flute,organ,fretless bass", bars=4, seed=1)
+    musicrnn.write(piece, tmp_path / "ours.musicxml")
+    offscreen = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(tmp_path)}
+    command = [MUSESCORE, "--no-synthesizer", "--no-midi", "-o", "theirs.mid", "ours.musicxml"]
+    subprocess.run(command, cwd=tmp_path, env=offscreen, capture_output=True, check=True)
+    notes = [n for t in read_midi((tmp_path / "theirs.mid").read_bytes()).tracks for n in t.notes]
+    programs = {part.program for part in piece.parts if not part.is_drum}
+    assert programs <= {note.program for note in notes if not note.is_drum}
+    kit = {note.pitch for note in piece.notes if piece.parts[note.part].is_drum}
+    assert {note.pitch for note in notes if note.is_drum} == kit
