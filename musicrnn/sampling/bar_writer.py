@@ -99,7 +99,7 @@ class BarWriter:
         nats: Array | float = 0.0
         if t.position < 0 or t.pitches:
             return nats
-        if t.bar_plan.relation == Relation.SEQUENCE and (leap := t.recalls[0].leap) != NOTHING:
+        if t.bar_plan.relation == Relation.SEQUENCE and (leap := t.leaps[0]) != NOTHING:
             nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
         if t.due <= 0 and t.following is not None and self.pitches.leads_into_kept(t.bar):
             nats += biases.join * np.maximum(np.abs(_TOKENS - t.following) - 2, 0)

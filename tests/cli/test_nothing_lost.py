@@ -50,7 +50,7 @@ def test_a_piece_too_long_for_a_score_is_kept_as_midi(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--bars 1000 --tempo 20 -o x.wav", "too long for audio"),
+        ("--bars 1000 --meter 4/4 --tempo 20 -o x.wav", "too long for audio"),
         ("--seconds 3000 -n 2 -o x.html", "too long for one page"),
         ("--stems tune.mid/parts -o x.wav", "--stems"),
     ],

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,10 +11,11 @@ from tunes import ensembles, melodies, only, song, tune
 from musicrnn.analysis.style.bars import LONGEST_BAR_STEPS, Bars, struck
 from musicrnn.analysis.style.plan import Change, Plan, Relation, Role
 from musicrnn.analysis.style.plan_reading import read_plan
-from musicrnn.encoding.encodings import encoding_named
+from musicrnn.encoding.encodings import PLANNED_MELODY, encoding_named
 from musicrnn.encoding.features import FIRST_HEARD, TARGET
-from musicrnn.encoding.planned import examples, plan_cost
+from musicrnn.encoding.planned import examples, melody_examples, plan_cost
 from musicrnn.encoding.planned.context import PieceContext
+from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import END, LENGTHS, bar_tokens
 from musicrnn.piece import Key, Meter, Note, Piece
@@ -52,6 +54,24 @@ def test_the_grammar_allows_every_token_and_every_value_is_in_its_range(piece):
         assert [
             f.name for f in PLANNED.features if block[:, PLANNED.columns[f.name]].max() >= f.size
         ] == []
+
+
+@given(ensembles(), melodies())
+def test_training_reads_the_inputs_that_composing_works_out_token_by_token(band, line):
+    class ByToken(PartRows):
+        def take(self):
+            self.taken_times = np.array(self.times)
+            return super().take()
+
+    for module, name, piece in (
+        (examples, "planned", band),
+        (melody_examples, PLANNED_MELODY, line),
+    ):
+        at_once = encoding_named(name).encode(piece).example
+        with mock.patch.object(module, "WholePartRows", ByToken):
+            by_token = encoding_named(name).encode(piece).example
+        assert np.array_equal(at_once.rows, by_token.rows)
+        assert np.array_equal(at_once.variant, by_token.variant)
 
 
 def with_variant(example):

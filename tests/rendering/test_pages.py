@@ -54,14 +54,15 @@ def test_a_batch_is_one_book_of_numbered_pages(tmp_path, paper, width):
     run("compose", "-m", "piano", "--grade", 1, "-n", 7, "--seed", 1, "--paper", paper, "-o", book)
     pages = PdfReader(book).pages
     texts = [page.extract_text() for page in pages]
-    assert list(tmp_path.iterdir()) == [book] and round(float(pages[0].mediabox.width)) == width
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".mid"] * 7 + [".pdf"]
+    assert round(float(pages[0].mediabox.width)) == width
     assert len(pages) > 1 and [text.split()[-1][-1] for text in texts][:2] == ["1", "2"]
     assert all(f"{number}. Grade 1 Study" in "".join(texts) for number in range(1, 8))
 
 
 def test_a_title_stays_text_in_every_format(tmp_path):
     title = '#read("x") <b>$&</b>'
-    for suffix in "mid", "pdf", "musicxml":
+    for suffix in "pdf", "musicxml":  # the PDF has its MIDI file beside it
         run("compose", "--bars", 4, "--seed", 1, "--title", title, "-o", tmp_path / f"a.{suffix}")
     assert read_midi((tmp_path / "a.mid").read_bytes()).title == title
     assert read_musicxml((tmp_path / "a.musicxml").read_bytes()).title == title

@@ -11,23 +11,23 @@ from musicrnn.analysis.style.bars import Bar, struck
 from musicrnn.analysis.style.plan_reading import PlannedPiece, read_plan
 from musicrnn.analysis.tonality.half_bars import at_changes
 from musicrnn.encoding.features import FIRST_HEARD, TARGET, Encoded, Encoding, Example
-from musicrnn.encoding.planned import chord_inputs, inputs, step_inputs
+from musicrnn.encoding.planned import chord_inputs, inputs, step_inputs, token_inputs
 from musicrnn.encoding.planned.chord_tracker import ChordTracker, chord_number
 from musicrnn.encoding.planned.context import Others, PieceContext
 from musicrnn.encoding.planned.plan_cost import plan_nats
-from musicrnn.encoding.planned.rows import Columns, PartRows
+from musicrnn.encoding.planned.rows import Columns, PartRows, WholePartRows
 from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import CHORD, GROUPS, KINDS, POSITION, bar_tokens
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import MAX_LINES, MAX_PITCHED_PARTS, Piece
 
 COLUMNS = Columns(
-    PartTracker, inputs.PLACE, inputs.BAR, (*inputs.TOKEN, *inputs.PARTNER), step_inputs.OTHERS,
-    step_inputs.AHEAD, step_inputs.STEP, chord_inputs.CHORDS,
+    PartTracker, inputs.PLACE, inputs.BAR, (*token_inputs.TOKEN, *token_inputs.PARTNER),
+    step_inputs.OTHERS, step_inputs.AHEAD, step_inputs.STEP, chord_inputs.CHORDS,
 )  # fmt: skip
 # A part hears those written before it. In the variant it hears any of the others, and has no
 # partner, so that the network can write any part given any others.
-_VARIANT = [f.name for f in inputs.PARTNER] + [
+_VARIANT = [f.name for f in token_inputs.PARTNER] + [
     f.name for f in step_inputs.OTHERS + step_inputs.AHEAD
 ]
 _VARIANT_SHARE = 0.4
@@ -67,13 +67,13 @@ def _example(planned: PlannedPiece, variant_columns: list[int]) -> Example:
     for place, part in enumerate(plan.order):
         if not any(context.parts[part]):
             continue
-        maker = PartRows(COLUMNS, Others(context, plan.order[:place]), steps)
-        bookkeeping, times = _note_part(context, part, maker), np.array(maker.times)
+        maker = WholePartRows(COLUMNS, Others(context, plan.order[:place]), steps)
+        bookkeeping = _note_part(context, part, maker)
         rows.append(maker.take())
         rows[-1][:, [TARGET, FIRST_HEARD]] = bookkeeping
         heard = [other for other in plan.order if other != part and rng.random() < _HEARD_SHARE]
         variant = np.zeros_like(rows[-1])
-        PartRows(COLUMNS, Others(context, heard), steps).hear(variant, times)
+        PartRows(COLUMNS, Others(context, heard), steps).hear(variant, maker.taken_times)
         variants.append(variant[:, variant_columns])
     whole = np.concatenate(rows)
     copied = len(piece.notes) - int(np.count_nonzero(whole[:, TARGET] < POSITION))
@@ -100,8 +100,9 @@ def _note_part(context: PieceContext, part: int, maker: PartRows) -> list[tuple[
             tracker.skip(bar)
             continue
         tracker.begin()
-        tokens += ((token, struck(bar) not in heard) for token in note_bar(tracker, maker, bar))
-        heard.add(struck(bar))
+        is_new = (notes := struck(bar)) not in heard
+        tokens += [(token, is_new) for token in note_bar(tracker, maker, bar)]
+        heard.add(notes)
     return tokens
 
 

@@ -20,7 +20,7 @@ from musicrnn.encoding.planned.examples import chord_rows, encoded, note_bar
 from musicrnn.encoding.planned.melody_form import NEW_BAR
 from musicrnn.encoding.planned.melody_inputs import COLUMNS
 from musicrnn.encoding.planned.melody_tracker import MelodyTracker
-from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.encoding.planned.rows import PartRows, WholePartRows
 from musicrnn.encoding.planned.vocabulary import GROUPS, KINDS, POSITION
 from musicrnn.nn.parameters import Array
 from musicrnn.piece import Piece
@@ -80,12 +80,13 @@ def _without_plan(planned: PlannedPiece, bars: list[Bar]) -> Array:
             tokens += note_bar(tracker, maker, bar)
         else:
             tracker.skip(bar)
-        marked += [(token, struck(bar) not in heard) for token in tokens]
-        heard.add(struck(bar))
+        is_new = (notes := struck(bar)) not in heard
+        marked += [(token, is_new) for token in tokens]
+        heard.add(notes)
     rows = maker.take()
     rows[:, [TARGET, FIRST_HEARD]] = marked
     return rows
 
 
 def _maker(context: PieceContext) -> PartRows:
-    return PartRows(COLUMNS, Others(context, ()), COLUMNS.step_table(context))
+    return WholePartRows(COLUMNS, Others(context, ()), COLUMNS.step_table(context))

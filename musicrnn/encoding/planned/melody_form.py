@@ -7,6 +7,10 @@ from musicrnn.encoding.planned.vocabulary import NOTHING, POSITION
 
 NEW_BAR = POSITION  # as the answer to which bar comes; the next tokens name those heard so far
 LAGS = (2, 4, 8, 16, 32)
+BAR_GUESSES = (
+    "first bar", "second bar", "16 bars ago", "32 bars ago", "first follower", "last follower",
+    "follower before last", "strain's first bar", "strain's second bar",
+)  # fmt: skip
 
 
 class Form:
@@ -32,6 +36,23 @@ class Form:
         if self.news == 2 and (not self.strains or number - self.strains[-1] > 8):
             self.strains.append(number - 1)
         return token
+
+    def guesses(self) -> tuple[int, ...]:
+        """Return the BAR_GUESSES at the next bar."""
+        followers, strains = map(self.follower, (0, -1, -2)), map(self.strain, (0, 1))
+        return NEW_BAR + 2, NEW_BAR + 3, self.ago(16), self.ago(32), *followers, *strains
+
+    def lag_trusts(self) -> list[int]:
+        """Say how long the bars at each lag have been followed, and how worn the next one is."""
+        return [4 * min(self.runs[lag], 8) + min(self.hearings(self.ago(lag)), 3) for lag in LAGS]
+
+    def followers_trust(self) -> int:
+        """Say how often the last bar has come, and whether the guesses at its follower agree."""
+        if not self.order:
+            return 0
+        first, last = self.follower(0), self.follower(-1)
+        times = min(self.hearings(self.order[-1]), 5)
+        return 4 * times + 2 * (first == last) + (last == self.ago(8))
 
     def ago(self, lag: int) -> int:
         return self.order[-lag] if lag <= len(self.order) else NOTHING

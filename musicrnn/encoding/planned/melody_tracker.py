@@ -6,8 +6,8 @@ from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import BarPlan
 from musicrnn.encoding.echoes import Echoes
 from musicrnn.encoding.planned.context import PieceContext
-from musicrnn.encoding.planned.melody_form import Form
-from musicrnn.encoding.planned.tracker import PartTracker
+from musicrnn.encoding.planned.melody_form import BAR_GUESSES, Form
+from musicrnn.encoding.planned.tracker import NO_PITCH, PartTracker
 from musicrnn.encoding.planned.vocabulary import END, NOTHING, POSITION, length_token
 from musicrnn.encoding.recall import LongestMatch
 
@@ -17,12 +17,23 @@ _WHICH_BAR, _ONSET, _PITCH, _LENGTH = range(4)  # the kinds of token that may be
 class MelodyTracker(PartTracker):
     """If the plan is withheld, call `ask` after `begin`, and then `answer`."""
 
+    CHANGING = (
+        *PartTracker.CHANGING, "asking", "bar_names", "bar_guesses", "lag_trusts",
+        "followers_trust", "into_strain", "echoed", "agreements", "shape_match.guess",
+        "shape_match.length", "lowest", "highest", "classes_used", "next_pitch",
+    )  # fmt: skip
+
     def __init__(self, context: PieceContext, part: int) -> None:
         super().__init__(context, part)
         self.echoes, self.shape_match = Echoes(NOTHING), LongestMatch()
         self.lowest, self.highest, self.classes_used = POSITION, -1, 0
         self.pitch = 0  # the last one
-        self.is_asking, self.form = False, Form()
+        self.form = Form()
+        self._read_form(is_asking=False)
+
+    def begin(self, following: int | None = None) -> None:
+        self.next_pitch = NO_PITCH if following is None else following
+        super().begin(following)
 
     def skip(self, bar: Bar) -> None:
         number, before = len(self.bars), -1
@@ -43,15 +54,23 @@ class MelodyTracker(PartTracker):
 
     def ask(self) -> None:
         """Make the next token say whether the bar is new, or else which earlier one it is."""
-        self.is_asking = True
+        self._read_form(is_asking=True)
         self._look()
 
     def answer(self, bar: Bar) -> int:
         token = self.previous = self.form.add(bar)
         self.echoes.add(self.form.order[-1], self.bar)
-        self.is_asking = False
+        self._read_form(is_asking=False)
         self._look()
         return token
+
+    def _read_form(self, *, is_asking: bool) -> None:
+        form = self.form
+        self.asking, self.bar_names = is_asking * (1 + form.copies), len(form.names)
+        self.bar_guesses = form.guesses() if is_asking else (NOTHING,) * len(BAR_GUESSES)
+        self.followers_trust = form.followers_trust() if is_asking else 0
+        self.lag_trusts = form.lag_trusts()
+        self.into_strain = self.bar - form.strains[-1] if form.strains else 0
 
     def _planned(self) -> BarPlan:
         """Without a plan, name the bar that the melody has been following most closely."""
@@ -73,5 +92,6 @@ class MelodyTracker(PartTracker):
     def _look(self) -> None:
         super()._look()
         kind = _PITCH + len(self.pitches) if self.position >= 0 and not self.lengths else _ONSET
-        place = 4 * self.position + (_WHICH_BAR if self.is_asking else kind)
-        self.guesses, *self.agreements = self.echoes.guesses(place, self.bar)
+        place = 4 * self.position + (_WHICH_BAR if self.asking else kind)
+        self.echoed, best, second = self.echoes.guesses(place, self.bar)
+        self.agreements = int(9.99 * best), int(9.99 * second)  # in tenths

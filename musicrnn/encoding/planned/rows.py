@@ -13,6 +13,7 @@ from musicrnn.encoding.features import FIRST_HEARD, Feature
 from musicrnn.encoding.planned.chord_tracker import ChordTracker
 from musicrnn.encoding.planned.context import Others, PieceContext
 from musicrnn.encoding.planned.inputs import Place
+from musicrnn.encoding.planned.trace import Trace, at_most
 from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import CHORD, END, LENGTH, LOUD, POSITION, TOKENS
 from musicrnn.nn.parameters import Array
@@ -88,7 +89,10 @@ class Columns:
 
 
 class PartRows:
-    """Rows for a part that hears some of the others. `note` each token's state, then `take`."""
+    """Rows for a part that hears some of the others. `note` each token's state, then `take`.
+
+    This one works the inputs out at each token, which suits a few rows at a time.
+    """
 
     def __init__(self, columns: Columns, others: Others, steps: Array) -> None:
         self.columns, self.context, self.steps = columns, others.context, steps
@@ -103,22 +107,53 @@ class PartRows:
 
     def note(self, tracker: PartTracker) -> None:
         if tracker.position < 0:
-            place = _values(self.columns.place, Place(self.context, tracker.bar))
-            self.opening = [0, 0, *place, *_values(self.columns.bar, tracker)]
+            self.opening = self._opening(tracker)
         self.noted.append(self.opening + [value(tracker) for value in self.by_token])
-        ahead = tracker.line + min(tracker.position + 1, tracker.steps - 1)
-        self.times.append((tracker.now, ahead))
+        self.times.append(_times(tracker))
 
     def take(self) -> Array:
         """Return the rows noted since the last call."""
-        rows, times = self.columns.blank(len(self.noted)), np.array(self.times)
-        rows[:, : len(self.noted[0])] = self.noted
-        rows[:, self.columns.span(self.columns.step)] = self.steps[times[:, 0]]
-        self.hear(rows, times)
+        rows = self._completed(np.array(self.noted, np.uint16), np.array(self.times))
         self.clear()
         return rows
+
+    def _opening(self, tracker: PartTracker) -> list[int]:
+        """Return the columns that stay the same through a bar."""
+        place = _values(self.columns.place, Place(self.context, tracker.bar))
+        return [0, 0, *place, *_values(self.columns.bar, tracker)]
+
+    def _completed(self, noted: Array, times: Array) -> Array:
+        now, ahead = times.T
+        by_time = self.others.take(now, 0), self.ahead.take(ahead, 0), self.steps.take(now, 0)
+        no_chords = np.zeros((len(noted), len(self.columns.chords)), np.uint16)
+        return np.concatenate([noted, *by_time, no_chords], axis=1)
 
     def hear(self, rows: Array, times: Array) -> None:
         """Fill in what is heard of the other parts at `times`."""
         rows[:, self.columns.span(self.columns.others)] = self.others[times[:, 0]]
         rows[:, self.columns.span(self.columns.ahead)] = self.ahead[times[:, 1]]
+
+
+class WholePartRows(PartRows):
+    """Only records each token's state, and works each input out once, for all of them."""
+
+    def clear(self) -> None:
+        self.trace, self.openings = Trace(self.columns.tracker), list[list[int]]()
+
+    def note(self, tracker: PartTracker) -> None:
+        if tracker.position < 0:
+            self.openings.append(self._opening(tracker))
+        self.trace.record(tracker)
+
+    def take(self) -> Array:
+        """Return all the rows. Their times are left in `taken_times`."""
+        trace = self.trace.arrays()
+        openings = np.array(self.openings, np.uint16)[np.cumsum(trace.position < 0) - 1]
+        by_token = np.array([value(trace) for value in self.by_token], np.uint16)
+        self.taken_times = np.column_stack(_times(trace))
+        return self._completed(np.hstack([openings, by_token.T]), self.taken_times)
+
+
+def _times(t: PartTracker) -> tuple[int, int]:
+    """Return the steps at which the other parts are heard, and from which their onsets are."""
+    return t.now, t.line + at_most(t.position + 1, t.steps - 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from typing import ClassVar, NamedTuple
 
 from musicrnn.analysis.style.bars import Bar, Onset
 from musicrnn.analysis.style.plan import DRUM_FAMILY, BarPlan, Relation, Role
@@ -24,10 +25,11 @@ from musicrnn.encoding.recall import LongestMatch
 from musicrnn.piece import MODES
 
 RECENT_PITCHES = 6
-LONGEST_RUN = 7  # of right guesses that is counted
+NO_PITCH = -1
 # The bars that are recalled: the one that the plan names, some just before, the last one over the
 # same chords, the bar's length that began half a bar earlier, and the partner's.
 RECALLED = ("named", "1 ago", "2 ago", "4 ago", "same chords", "half ago", "partner")
+_UNRECALLED = NOTHING, NOTHING
 _DRUM_STEPS = 6
 # A figure is matched as gaps and moves in turn. A gap is its steps; moves count from NO_MOVE.
 LONGEST_GAP, NO_MOVE = 200, 228
@@ -41,40 +43,55 @@ def _scale(mode: str) -> tuple[list[int], list[int]]:
     return scale, [bisect_right(scale, pitch) - 1 for pitch in range(POSITION)]
 
 
-class Recall:
-    """Another bar, and what would come next if this one went the same way."""
+class Recalled(NamedTuple):
+    """Another bar, which this one may go the same way as."""
 
-    def __init__(self, bar: Bar = (), line: int = 0, run: int = 0) -> None:
-        self.bar, self.line, self.run = bar, line, run
-        self.positions = [onset.position for onset in bar]
-        self.guess = self.leap = NOTHING
+    bar: Bar = ()
+    positions: Sequence[int] = ()
 
-    def look(self, tracker: PartTracker) -> None:
-        """Set `guess` and, if that is a pitch, its `leap` from the pitch before or above it."""
-        after, count = bisect_right(self.positions, tracker.position), len(tracker.pitches)
-        self.guess = POSITION + self.positions[after] if after < len(self.bar) else END
-        self.leap = NOTHING
+    @classmethod
+    def of(cls, bar: Bar) -> Recalled:
+        return cls(bar, [onset.position for onset in bar])
+
+    def look(self, tracker: PartTracker) -> tuple[int, int]:
+        """Guess the next token and, if that is a pitch, its leap from the one before or above."""
+        bar, positions = self
+        after, count = bisect_right(positions, tracker.position), tracker.struck
+        guess = POSITION + positions[after] if after < len(bar) else END
         if tracker.position < 0:
-            return
-        position, pitches, lengths, _ = self.bar[max(after - 1, 0)]
+            return guess, NOTHING
+        position, pitches, lengths, _ = bar[after and after - 1]
         has_more = count < len(pitches) and (not count or position == tracker.position)
         if tracker.is_drum:
             if not count or position == tracker.position:
-                below = tracker.pitches[-1] if count else POSITION
-                self.guess = next((pitch for pitch in pitches if pitch < below), self.guess)
-        elif count > len(tracker.lengths) and not (
-            has_more and lengths[count] == lengths[count - 1]
-        ):
-            self.guess = length_token(lengths[min(count, len(lengths)) - 1])
+                below = tracker.anchor if count else POSITION
+                guess = next((pitch for pitch in pitches if pitch < below), guess)
+        elif tracker.needs_length and not (has_more and lengths[count] == lengths[count - 1]):
+            guess = length_token(lengths[min(count, len(lengths)) - 1])
         elif has_more:
-            self.guess = pitches[count]
+            guess = pitches[count]
             if count or after > 1:
-                before = pitches[count - 1] if count else self.bar[after - 2].pitches[0]
-                self.leap = self.guess - before
+                return guess, guess - (pitches[count - 1] if count else bar[after - 2].pitches[0])
+        return guess, NOTHING
 
 
 class PartTracker:
-    """For each bar call `skip`, or else `begin` and then `advance` with each token up to END."""
+    """For each bar call `skip`, or else `begin` and then `advance` with each token up to END.
+
+    A token's inputs read only the FIXED and CHANGING attributes. `trace.py` records the latter,
+    so a sequence among them is replaced and never changed in place.
+    """
+
+    FIXED: ClassVar[tuple[str, ...]] = ("is_drum", "register", "roots", "scale", "degrees")
+    CHANGING: ClassVar[tuple[str, ...]] = (
+        "previous", "line", "steps", "position", "now", "last_step", "phrase_step", "gap", "length",
+        "due", "pitches_due", "notes_due", "non_chord_notes_due", "kicks_due", "snares_due",
+        "kit_due", "struck", "struck_before", "needs_length", "ringing", "level", "anchor", "leap",
+        "same_voice", "recent", "tops", "classes", "classes_at_onset", "classes_after_anchor",
+        "guesses", "leaps", "runs", "recalled_lines", "bar_plan.is_doubling",
+        "pitch_match.guess", "pitch_match.length", "leap_match.guess", "leap_match.length",
+        "gap_match.guess", "gap_match.length", "figure_match.guess", "figure_match.length",
+    )  # fmt: skip
 
     def __init__(self, context: PieceContext, part: int) -> None:
         self.context, self.part, self.plan = context, part, context.plan.parts[part]
@@ -83,15 +100,16 @@ class PartTracker:
         self.bars: list[Bar] = []
         self.previous = NOTHING
         self.levels: dict[int, int] = {}
-        self.recalls = [Recall() for _ in RECALLED]
+        self.runs = [0] * len(RECALLED)  # of right guesses, by each recalled bar
         self.latest: dict[object, int] = {}  # the last bar with notes, by its chords
         self.pitch_match, self.leap_match = LongestMatch(), LongestMatch()
         self.gap_match, self.figure_match = LongestMatch(), LongestMatch()
         self.scale, self.degrees = _scale(context.piece.key.mode)
         self.followers: dict[int, int] = {}  # the pitch classes that have come after each top note
         self.phrase_step = 0  # where the latest phrase opened
-        self.tops: list[int] = []  # the highest pitch of each onset
-        self.recent: list[int] = []  # different pitches, the latest first
+        self.roots = context.roots
+        self.tops: Sequence[int] = (NO_PITCH,) * 4  # of the last onsets, the latest first
+        self.recent: Sequence[int] = (NO_PITCH,) * RECENT_PITCHES  # different ones, likewise
         self.last = Onset(0, (), (), ())  # the onset before this one
         self.last_step = self.gap = self.leap = self.length = 0
         self.ends: list[int] = []  # of the notes that may still sound
@@ -107,53 +125,44 @@ class PartTracker:
     def begin(self, following: int | None = None) -> None:
         """`following` is the next bar's first pitch, if that is settled."""
         context, self.bar, self.following = self.context, len(self.bars), following
-        self.bar_plan = self._planned()
+        planned = self.bar_plan = self._planned()
         self.line, self.steps = context.bars.lines[self.bar], context.bars.steps(self.bar)
         self.onsets: list[Onset] = []
         self.used: set[int] = set()  # pitches, in this bar
-        self.classes = self.notes = self.non_chord_notes = 0
-        self.strokes = [0] * 8  # of each family of drums
+        self.classes = 0
+        # What the bar's plan has, less what has been played.
+        self.pitches_due, self.notes_due = planned.pitches, planned.notes
+        self.non_chord_notes_due, self.kit_due = planned.non_chord_notes, planned.kit
+        self.kicks_due, self.snares_due = planned.kicks, planned.snares
         self.half = self.steps // (2 if context.bars.beats(self.bar) % 3 else 3)
         before = (
             o._replace(position=o.position + self.half - self.steps)
             for o in (*self.bars[-1:], ())[0]
         )
         self.half_ago = tuple(onset for onset in before if 0 <= onset.position < self.half)
-        self._open(-1)
         alike = self.latest.get(context.harmonies[self.bar], self.bar)
-        lags = self.bar_plan.lag, 1, 2, 4, self.bar - alike
-        for i, lag in enumerate(lags):
-            earlier = self.bars[-lag] if 0 < lag <= self.bar else ()
-            line = context.bars.lines[max(self.bar - lag, 0)]
-            self.recalls[i] = Recall(earlier, line, self.recalls[i].run)
-        partner: Sequence[Bar] = context.parts.get(self.bar_plan.partner - 1, ())
-        self.recalls[-1] = Recall(partner[self.bar] if partner else (), self.line)
+        lags = planned.lag, 1, 2, 4, self.bar - alike
+        earlier = [self.bars[-lag] if 0 < lag <= self.bar else () for lag in lags]
+        partner: Sequence[Bar] = context.parts.get(planned.partner - 1, ())
+        self.recalled = [*map(Recalled.of, (*earlier, (), partner[self.bar] if partner else ()))]
+        self.recalled_lines = [context.bars.lines[max(self.bar - lag, 0)] for lag in (*lags, 0, 0)]
+        self.runs = [*self.runs[:-1], 0]  # the partner may be another
+        self._open(-1)
         self._look()
 
     def advance(self, token: int) -> None:
         self.previous = token
         if LOUD <= token < END:
-            self.levels[self.pitches[-1] * self.is_drum] = token - LOUD
+            self.level = self.levels[self.anchor * self.is_drum] = token - LOUD
             return
-        for recall in self.recalls:
-            recall.run = min(recall.run + 1, LONGEST_RUN) if recall.guess == token else 0
+        guessed = zip(self.guesses, self.runs, strict=True)
+        self.runs = [run + 1 if guess == token else 0 for guess, run in guessed]
         if token < POSITION:
-            self.pitch_match.add(token)
-            self.leap_match.add((token - self.anchor) % 128)
-            if not (self.pitches or self.is_drum):
-                move = self.degrees[token] - self.degrees[self.anchor]
-                self.figure_match.add(NO_MOVE + max(-27, min(move, 27)))
-            self.pitches.append(token)
-            self.used.add(token)
-            self.classes |= 1 << token % 12
-            self.notes += 1
-            if self.is_drum:
-                self.strokes[DRUM_FAMILY[token]] += 1
-            else:
-                self.non_chord_notes += not self.context.tones[self.now] >> token % 12 & 1
+            self._strike(token)
         elif LENGTH <= token < LOUD:
             self.length = LENGTHS[token - LENGTH]
             self.lengths += [self.length] * (len(self.pitches) - len(self.lengths))
+            self.needs_length = False
         else:
             self._end_onset()
             if token == END:
@@ -166,14 +175,34 @@ class PartTracker:
                 self.figure_match.add(min(self.gap, LONGEST_GAP))
         self._look()
 
-    def along_scale(self, steps: int) -> int:
-        """Return the pitch so many steps of the scale from the anchor."""
-        return self.scale[(self.degrees[self.anchor] + steps) % len(self.scale)]
+    def _strike(self, pitch: int) -> None:
+        self.pitch_match.add(pitch)
+        self.leap_match.add((pitch - self.anchor) % 128)
+        if self.is_drum:
+            family = DRUM_FAMILY[pitch]
+            self.kit_due &= ~(1 << family)
+            self.kicks_due -= family == 0
+            self.snares_due -= family == 1
+        else:
+            self.non_chord_notes_due -= not self.context.tones[self.now] >> pitch % 12 & 1
+            if not self.pitches:
+                move = self.degrees[pitch] - self.degrees[self.anchor]
+                self.figure_match.add(NO_MOVE + max(-27, min(move, 27)))
+        self.pitches.append(pitch)
+        self.pitches_due -= pitch not in self.used
+        self.used.add(pitch)
+        self.classes_at_onset |= 1 << pitch % 12
+        self.classes |= self.classes_at_onset
+        self.notes_due -= 1
+        self.needs_length = not self.is_drum
+        self._stand_on(pitch)
 
-    @property
-    def level(self) -> int:
-        drum = self.pitches[-1] if self.is_drum and self.pitches else 0
-        return self.levels.get(drum, USUAL_LEVEL)
+    def _stand_on(self, anchor: int) -> None:
+        """The anchor is the note above in a chord, or else the last onset's top note."""
+        self.anchor, self.struck, before = anchor, len(self.pitches), self.last.pitches
+        self.same_voice = before[self.struck] if self.struck < len(before) else NO_PITCH
+        self.classes_after_anchor = self.followers.get(anchor, 0)
+        self.level = self.levels.get(anchor if self.is_drum and self.struck else 0, USUAL_LEVEL)
 
     def _planned(self) -> BarPlan:
         entry = self.plan.bars[self.bar]
@@ -188,15 +217,15 @@ class PartTracker:
         self.ends = [end for end in self.ends if end > self.now]
         if self.onsets and (later := self.onsets[-1].position + self.half) < self.steps:
             self.half_ago += (Onset(later, *self.onsets[-1][1:]),)
-        self.recalls[-2] = Recall(self.half_ago, self.line, self.recalls[-2].run)
+        self.recalled[-2] = Recalled.of(self.half_ago)
+        self.ringing, self.struck_before = len(self.ends), len(self.last.pitches)
+        self.classes_at_onset, self.needs_length = 0, False
+        self._stand_on(self.register % 128 if self.tops[0] == NO_PITCH else self.tops[0])
         self.due = self.bar_plan.onsets - len(self.onsets) - (position >= 0)  # after this one
 
     def _look(self) -> None:
-        before = self.tops[-1] if self.tops else self.register
-        self.anchor = self.pitches[-1] if self.pitches else before % 128
-        for recall in self.recalls:
-            if recall.bar:
-                recall.look(self)
+        looks = [bar.look(self) if bar.positions else _UNRECALLED for bar in self.recalled]
+        self.guesses, self.leaps = zip(*looks, strict=True)
 
     def _end_onset(self) -> None:
         if self.pitches:
@@ -208,14 +237,16 @@ class PartTracker:
             self._remember(onset, self.now)
 
     def _remember(self, onset: Onset, step: int) -> None:
-        self.leap = onset.pitches[0] - self.tops[-1] if self.tops else 0
-        for before in self.tops[-1:]:
-            self.followers[before] = self.followers.get(before, 0) | 1 << onset.pitches[0] % 12
+        top, before = onset.pitches[0], self.tops[0]
+        if before != NO_PITCH:
+            self.leap = top - before
+            self.followers[before] = self.followers.get(before, 0) | 1 << top % 12
         if step - self.last_step >= _PHRASE_GAP:
             self.phrase_step = step
         self.last, self.last_step = onset, step
-        self.tops = [*self.tops[-3:], onset.pitches[0]]
-        self.recent = list(dict.fromkeys((*onset.pitches, *self.recent)))[:RECENT_PITCHES]
+        self.tops = top, *self.tops[:3]
+        older = [pitch for pitch in self.recent if pitch not in onset.pitches]
+        self.recent = (*dict.fromkeys(onset.pitches), *older)[:RECENT_PITCHES]
         self.ends += [step + length for length in onset.lengths]
 
     def _close(self, bar: Bar) -> None:
