@@ -22,6 +22,7 @@ from musicrnn.analysis.survey import survey_file
 from musicrnn.analysis.tidy import Reading
 from musicrnn.formats.finding import find_files
 from musicrnn.formats.reading import read_tunes
+from musicrnn.parallel import collect_seldom
 from musicrnn.training.corpus import read_corpus
 from musicrnn.training.starting import choose_encoding
 
@@ -37,6 +38,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--texture", choices=("melody", "full"), default="melody")
     args = parser.parse_args()
+    collect_seldom()  # as a command does
     files, reading = find_files([args.folder]), Reading(args.texture)
     readers = {
         "mido": partial(mido.MidiFile, clip=True),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 import warnings
@@ -37,7 +38,7 @@ def each(
         min(workers or cpu_count(), cpu_count()),
         return_as="generator",
         max_nbytes=None,
-        initializer=_end_with_parent,
+        initializer=_begin_worker,
         initargs=_lifeline()[:1],
     )(delayed(function)(*job) for job in jobs)
     try:
@@ -60,8 +61,14 @@ def _lifeline() -> tuple[Any, Any]:
     return Pipe(duplex=False)
 
 
-def _end_with_parent(lifeline: Any) -> None:
+def collect_seldom() -> None:
+    """We make many small objects and few cycles, so looking for those only slows a process."""
+    gc.set_threshold(100_000)
+
+
+def _begin_worker(lifeline: Any) -> None:
     """A worker whose parent was killed would wait for ever, and hold on to the shared memory."""
+    collect_seldom()
 
     def wait() -> None:
         with suppress(EOFError, OSError):

@@ -17,6 +17,7 @@ import click
 
 from musicrnn.cli.streams import tolerant_streams
 from musicrnn.errors import MusicError, MusicWarning, OptionError
+from musicrnn.parallel import collect_seldom
 from musicrnn.parsing.choices import suggestion
 
 COMMANDS = (
@@ -39,8 +40,7 @@ class _Commands(click.Group):
         return None
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        # Nearly all that a command makes lasts until it ends, so looking for cycles only slows it.
-        gc.set_threshold(100_000)
+        collect_seldom()
         atexit.register(gc.freeze)
         with tolerant_streams(), _unwinding_on_signals():
             return super().main(*args, **kwargs)

@@ -14,7 +14,6 @@ from musicrnn.analysis.tonality.chords import Chords
 from musicrnn.analysis.tonality.chroma import DOWN, STRONG, bar_beats
 from musicrnn.errors import MusicError
 from musicrnn.harmony.breaks import outside_breaks
-from musicrnn.harmony.harmoniser import find_chords
 from musicrnn.harmony.voicing import voice
 from musicrnn.parsing.instruments import instrument_range
 from musicrnn.piece import STEPS_PER_QUARTER, Meter, Note, Part, Piece
@@ -98,6 +97,8 @@ def accompany(piece: Piece, pattern: str | None = None, program: int = 0) -> Pie
 
     `pattern` is one of PATTERNS, or else each bar's meter chooses. Both parts play `program`.
     """
+    from musicrnn.harmony.harmoniser import find_chords  # which composing does not wait for
+
     melody = [n for n in piece.notes if n.part == 0 and not piece.parts[0].is_drum]
     if not (melody or piece.chords):
         raise MusicError("The piece has no melody to accompany. Choose one with pitched notes.")

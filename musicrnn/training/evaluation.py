@@ -18,7 +18,7 @@ from musicrnn.nn.parameters import Array
 from musicrnn.training.batches import sequences, side_by_side
 
 _LANES, _STEPS = 32, 32
-_MORE = "More pieces in one manner help most, and more minutes a little."
+_MORE = "More pieces in one manner help most."
 # For a new network and a tuned one: the least gain, with what it means and what to do.
 _OUTCOMES = (
     (

@@ -97,9 +97,13 @@ def fit_settings(tokens: int, encoding: str, base: Model | None, options: Option
 
 def _for_plans(settings: Settings, tokens: int, passes: float, *, is_tuned: bool) -> Settings:
     """Repeats are left out of these tokens, so they are fewer, and none is easy."""
-    dropout = 0.0 if passes < 4 else _PLANNED_DROPOUT if is_tuned else settings.dropout
+    if is_tuned:  # in larger steps, or with no dropout, a small folder is memorised in one pass
+        share = min(max(tokens / 2_400_000, 0.1), 0.3)
+        dropout = 0.0 if passes < 3 else _PLANNED_DROPOUT
+    else:
+        share, dropout = 2 / 3, 0.0 if passes < 4 else settings.dropout
     return replace(
         settings, batch=64 if tokens > _LARGE_TOKENS else settings.batch,
-        learning_rate=round(settings.learning_rate * (0.3 if is_tuned else 2 / 3), 5),
+        learning_rate=round(settings.learning_rate * share, 5),
         weight_decay=min(settings.weight_decay, 0.1), dropout=dropout, recurrent_dropout=dropout,
     )  # fmt: skip

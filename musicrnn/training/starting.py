@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,13 +32,14 @@ def choose_encoding(paths: Sequence[Path], reading: Reading, base: Model | None)
     if reading.texture == "melody":
         return PLANNED_MELODY
     files = find_files(paths)
-    sample = [
-        tidied.piece
-        for path in files[:: 1 + len(files) // _SAMPLED_FILES]
-        for _, tidied in survey_file(path, reading)[:1]
-        if tidied and tidied.piece.notes
-    ]
-    return VOICES if 2 * sum(map(is_in_voices, sample)) > len(sample) else PLANNED
+    sample, votes = files[:: 1 + len(files) // _SAMPLED_FILES], Counter[bool]()
+    for path in sample:
+        for _, tidied in survey_file(path, reading)[:1]:
+            if tidied and tidied.piece.notes:
+                votes[is_in_voices(tidied.piece)] += 1
+        if 2 * max(votes.values(), default=0) > len(sample):  # the rest cannot outvote them
+            break
+    return VOICES if votes[True] > votes[False] else PLANNED
 
 
 def fitted_base(base: Model, options: Options) -> Model:
