@@ -70,15 +70,20 @@ def inputs(data: Path, epochs: int) -> None:
         print(f"{label:24} no plan {alone:.3f}, with the plan {with_plan:.3f}", flush=True)
 
 
-def traits(piece: musicrnn.Piece) -> tuple[float, float]:
-    """Return the shares of first-heard bars whose contour, and of whose figures, come again."""
+def traits(*pieces: musicrnn.Piece) -> tuple[float, float]:
+    """Return the shares of all first-heard bars whose contour, and of whose figures, come again."""
+    again, totals = np.sum([count_returns(piece) for piece in pieces], axis=0)
+    return tuple(again / np.maximum(totals, 1))
+
+
+def count_returns(piece: musicrnn.Piece) -> tuple[list[int], list[int]]:
     bars = Bars.of(piece).sort(piece.top_line())[:32]
     first_heard = [bar for bar in {struck(bar): bar for bar in bars}.values() if bar]
     shapes = Counter(contour(bar) for bar in first_heard if len(bar) >= MOTIF_ONSETS)
     leaps = [np.diff([onset.pitches[0] for onset in bar]).tolist() for bar in first_heard]
     figures = Counter(tuple(bar[i : i + 3]) for bar in leaps for i in range(len(bar) - 2))
     again = [sum(n for n in counts.values() if n > 1) for counts in (shapes, figures)]
-    return again[0] / max(len(first_heard), 1), again[1] / max(figures.total(), 1)
+    return again, [len(first_heard), figures.total()]
 
 
 def returns(data: Path, styles: Sequence[str], count: int) -> None:
@@ -88,7 +93,7 @@ def returns(data: Path, styles: Sequence[str], count: int) -> None:
         model = musicrnn.load_model(style)
         sides[style] = [musicrnn.compose(model, bars=32, seed=seed) for seed in range(count)]
     for name, pieces in sides.items():
-        contours, figures = np.mean([traits(piece) for piece in pieces], axis=0)
+        contours, figures = traits(*pieces)
         print(f"{name:24} contours {contours:.3f}, figures {figures:.3f}", flush=True)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-MODEL_FORMAT, PLAN_FORMAT, TAKE_FORMAT = 4, 3, 2
+MODEL_FORMAT, PLAN_FORMAT, TAKE_FORMAT = 4, 4, 2
 
 _PROFILE_2 = (
     "key", "meter", "tempo_bpm", "bars", "has_pickup", "voices", "traits", "circling", "plan",
@@ -28,7 +28,7 @@ _BAR_PLAN_1 = (
     "relation", "lag", "onsets", "pitches", "partner", "is_doubling", "notes", "non_chord_notes",
     "kit", "kicks", "snares",
 )  # fmt: skip
-_BAR_PLAN_3 = "is_late", "breath", "height"
+_BAR_PLAN_SINCE = {3: ("is_late", "breath", "height"), 4: ("snare_beats",)}
 
 
 def upgrade_model(header: Json) -> Json:
@@ -58,9 +58,10 @@ def upgrade_plan(text: str) -> Json:
     number, _, packed = text.rpartition(":")
     data = zlib.decompress(base64.b85decode(packed))
     plan = dict(json.loads(data)) if number else _named_plan(data)
-    if int(number or 1) < 3:  # it did not give a melody's phrasing
-        for part in plan["parts"]:
-            part["bars"] |= dict.fromkeys(_BAR_PLAN_3, bytes(len(plan["chord_lags"])))
+    stored = int(number or 1)
+    added = [name for since, names in _BAR_PLAN_SINCE.items() if since > stored for name in names]
+    for part in plan["parts"]:
+        part["bars"] |= dict.fromkeys(added, bytes(len(plan["chord_lags"])))
     return plan
 
 

@@ -122,10 +122,10 @@ def test_a_stored_field_is_not_renamed_without_a_new_format():
         ),
         (PLAN_FORMAT, BarPlan): (
             "relation lag onsets pitches partner is_doubling notes non_chord_notes kit kicks snares"
-            " is_late breath height"
+            " is_late breath height snare_beats"
         ),
     }
-    assert [number for number, _ in stored] == [2, 2, 4, 3, 3, 3]
+    assert [number for number, _ in stored] == [2, 2, 4, 4, 4, 4]
     for (_, kind), names in stored.items():
         assert set(kind.__annotations__) == set(names.split())
 

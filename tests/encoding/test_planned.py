@@ -17,7 +17,7 @@ from musicrnn.encoding.planned import examples, melody_examples, plan_cost
 from musicrnn.encoding.planned.context import PieceContext
 from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.encoding.planned.tracker import PartTracker
-from musicrnn.encoding.planned.vocabulary import END, LENGTHS, bar_tokens
+from musicrnn.encoding.planned.vocabulary import END, LENGTHS, NOTHING, POSITION, bar_tokens
 from musicrnn.piece import Key, Meter, Note, Piece
 
 PLANNED = encoding_named("planned")
@@ -104,8 +104,17 @@ def test_a_plan_has_the_roles_repeats_and_chords_of_a_song():
         (Relation.SAME, 4)
     ]
     assert (keys.bars[0].notes, keys.bars[0].non_chord_notes, drums.bars[0].snares) == (6, 0, 2)
+    assert drums.bars[0].snare_beats == 0b1010
     assert planned.plan.chord_lags[:8] == (0,) * 4 + (4,) * 4
     assert planned.plan.changes[1:3] == (Change.HOLD, Change.TO_NEW)
+
+
+def test_the_drums_are_pointed_to_each_snare_beat_of_the_plan():
+    rows = PLANNED.encode(song(0, bars=1)).example.rows
+    here, following = (rows[:, PLANNED.columns[name]] for name in ("snare here", "next snare beat"))
+    assert set(here[rows[:, TARGET] == 38][-2:]) == {2}
+    guessed = following.astype(int) - 1  # a column holds 1 + the token
+    assert list(dict.fromkeys(guessed.tolist())) == [NOTHING, POSITION + 24, POSITION + 72]
 
 
 def test_a_repeated_bar_has_no_tokens_but_is_paid_for():

@@ -94,6 +94,7 @@ class BarPlan(NamedTuple):
     is_late: int = 0  # a melody has no note on the downbeat
     breath: int = Breath.NONE
     height: int = 0  # of a melody's bar over its register, in minor thirds, from -2 to 2
+    snare_beats: int = 0  # a bit for each quarter note of the bar on which the snare is struck
 
     def scaled(self, share: float) -> BarPlan:
         """Return the entry with so many times as much in it."""

@@ -13,6 +13,7 @@ from musicrnn.analysis.style.bars import Bar, Bars, by_part, contour, struck
 from musicrnn.analysis.style.plan import (
     DRUM_FAMILY,
     FARTHEST_BARS,
+    SNARES,
     BarPlan,
     Breath,
     Change,
@@ -245,6 +246,9 @@ def _with_counts(
             families = [DRUM_FAMILY[pitch] for pitch in pitches]
             kicks, snares = (min(families.count(family), 255) for family in (0, 1))
             plan = plan._replace(kit=sum({1 << f for f in families}), kicks=kicks, snares=snares)
+            strokes = (o.position for o in bar if not set(SNARES).isdisjoint(o.pitches))
+            beats = (at // STEPS_PER_QUARTER for at in strokes if not at % STEPS_PER_QUARTER)
+            plan = plan._replace(snare_beats=sum(1 << beat for beat in beats))
         result.append(plan._replace(notes=min(len(pitches), 255)))
     return result
 

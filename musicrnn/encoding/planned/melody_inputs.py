@@ -21,7 +21,8 @@ from musicrnn.encoding.planned.vocabulary import LENGTH, NOTHING, POSITION
 _OF_OTHER_PARTS = {
     "tempo", "role", "instrument", "thickness", "polyphony", "notes an onset", "kit", "kicks",
     "snares", "extra notes due", "kicks due", "snares due", "drums unplayed", "notes at onset",
-    "notes ringing", "level", "same voice", "classes at onset",
+    "notes ringing", "level", "same voice", "classes at onset", "snare here", "next snare beat",
+    "spare snares",
 }  # fmt: skip
 # Counts borrowed from another tune, over other chords, make a melody repeat notes and skip.
 _BORROWED_COUNTS = {"pitches", "pitches due", "non-chord notes", "non-chord notes due"}

@@ -42,6 +42,7 @@ def plan_nats(plan: Plan, *, has_motifs: bool = True) -> tuple[float, float]:
     columns: list[list[tuple[Hashable, int]]] = [[] for _ in range(7)]
     kinds, repeats, relations, lags, onsets, pitches, partners = columns
     counts: dict[str, list[tuple[Hashable, int]]] = defaultdict(list)
+    of_drums = ("kit", "kicks", "snares") + ("snare_beats",) * has_motifs
     for index, part in enumerate(plan.parts):
         is_phrased = has_motifs and part.role == Role.MELODY
         for number, bar in enumerate(part.bars):
@@ -64,8 +65,7 @@ def plan_nats(plan: Plan, *, has_motifs: bool = True) -> tuple[float, float]:
                 pitches.append(((index, bar.onsets), bar.pitches))
                 extra = max(bar.notes - bar.onsets, 0)
                 counts["extra"].append(((index, bar.onsets), extra))
-                is_drum = part.role == Role.DRUMS
-                for name in ("kit", "kicks", "snares") if is_drum else ("non_chord_notes",):
+                for name in of_drums if part.role == Role.DRUMS else ("non_chord_notes",):
                     like = getattr(named, name) if bar.lag else None
                     counts[name].append(((index, like), getattr(bar, name)))
             if bar.relation == Relation.SAME and part.role != Role.DRUMS:

@@ -31,9 +31,11 @@ from musicrnn.encoding.planned.tracker import (
     PartTracker,
 )
 from musicrnn.encoding.planned.vocabulary import END, LENGTH, LEVELS, NOTHING, POSITION, TOKENS
+from musicrnn.piece import STEPS_PER_QUARTER
 
 MATCHES = (1, 3, 4, 6, 9, 14, 24)
 _GAPS = (2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 36, 48)
+_BEAT_BITS = 1, 2, 4, 8, 16, 32
 _LONGEST_RUN = 7  # of right guesses that is counted
 
 
@@ -46,6 +48,30 @@ def _position(t: PartTracker, steps: int) -> Any:
 def _even_gap(t: PartTracker) -> Any:
     """Return the gap that would spread the onsets still due over the rest of the bar."""
     return (t.steps - (t.now - t.line)) // (at_least(t.due, 0) + 1)
+
+
+def _snare_here(t: PartTracker) -> Any:
+    """For drums on a quarter note, return 2 if the plan has a snare there, and otherwise 1."""
+    beat, offset = divmod(t.position, STEPS_PER_QUARTER)
+    is_planned = t.bar_plan.snare_beats >> at_least(beat, 0) & 1
+    return t.is_drum * (offset == 0) * (1 + is_planned)
+
+
+def _later_snare_beats(t: PartTracker) -> Any:
+    passed = t.position // STEPS_PER_QUARTER + 1
+    return t.bar_plan.snare_beats >> passed << passed
+
+
+def _next_snare_beat(t: PartTracker) -> Any:
+    later = _later_snare_beats(t)
+    position = STEPS_PER_QUARTER * grade(_BEAT_BITS[1:], later & -later)  # of the lowest bit
+    return where((later > 0) & (position < t.steps), POSITION + position, NOTHING)
+
+
+def _spare_snares(t: PartTracker) -> Any:
+    """Count the snares that are due, beyond those for the later beats."""
+    later = _later_snare_beats(t)
+    return t.snares_due - sum(later & bit > 0 for bit in _BEAT_BITS)
 
 
 def _positions_below(t: PartTracker) -> int:
@@ -163,6 +189,9 @@ TOKEN: list[Feature[PartTracker]] = [
     graded("non-chord notes due", (0, 1, 2, 3, 5), lambda t: t.non_chord_notes_due),
     graded("kicks due", (1, 2, 3, 5), lambda t: t.kicks_due),
     graded("snares due", (1, 2, 3, 5), lambda t: t.snares_due),
+    graded("spare snares", (1, 2, 3), _spare_snares),
+    one_hot("snare here", 3, _snare_here),
+    guess("next snare beat", _next_snare_beat),
     drum_families("drums unplayed", lambda t: t.kit_due),
     graded("from register", range(-15, 17, 2), lambda t: t.anchor - t.register),
     one_hot("notes at onset", 36, lambda t: 6 * at_most(t.struck, 5) + at_most(t.struck_before, 5)),

@@ -89,6 +89,7 @@ class PartTracker:
         "kit_due", "struck", "struck_before", "needs_length", "ringing", "level", "anchor", "leap",
         "same_voice", "recent", "tops", "classes", "classes_at_onset", "classes_after_anchor",
         "guesses", "leaps", "runs", "recalled_lines", "bar_plan.is_doubling",
+        "bar_plan.snare_beats",
         "pitch_match.guess", "pitch_match.length", "leap_match.guess", "leap_match.length",
         "gap_match.guess", "gap_match.length", "figure_match.guess", "figure_match.length",
     )  # fmt: skip
