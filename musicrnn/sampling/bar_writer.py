@@ -21,6 +21,7 @@ from musicrnn.encoding.planned.vocabulary import (
     length_token,
 )
 from musicrnn.nn.parameters import Array
+from musicrnn.piece import STEPS_PER_QUARTER
 from musicrnn.sampling.bar_rhythm import BarRhythm
 from musicrnn.sampling.guarantees import Leaps, Rule
 from musicrnn.sampling.hands import FINGERS, REACH
@@ -94,7 +95,7 @@ class BarWriter:
         return token
 
     def _line_nats(self) -> Array | float:
-        """Return the biases on a top note: to keep a sequence's contour, and to join what stays."""
+        """Return the biases on a top note: for a contour, a join, and a long note's chord."""
         t, biases = self.tracker, self.pitches.options.biases
         nats: Array | float = 0.0
         if t.position < 0 or t.pitches:
@@ -103,6 +104,9 @@ class BarWriter:
             nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
         if t.due <= 0 and t.following is not None and self.pitches.leads_into_kept(t.bar):
             nats += biases.join * np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
+        is_long = t.steps - t.position >= STEPS_PER_QUARTER * (max(t.due, 0) + 1)
+        if is_long and self.pitches.options.is_backed_later:
+            nats += self.pitches.against_chord(t.now)
         return nats
 
     def _draw_top(self, allowed: Array) -> None:

@@ -81,6 +81,11 @@ class PartPitches:
             return nats + buried
         return nats
 
+    def against_chord(self, step: int) -> Array:
+        """Return the bias against a clash with a chord that nobody plays yet."""
+        near = int(clashing(np.array(self.context.tones[step])))
+        return self.options.biases.clash * _members(near)
+
     def allowed(
         self, step: int, since: int, *, is_closing: bool = False
     ) -> tuple[Array, Array | None]:
