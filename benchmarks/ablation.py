@@ -21,6 +21,8 @@ from likeness import MELODY_TRAITS, PART_TRAITS, describe_melody, describe_parts
 from motifs import traits
 
 import musicrnn
+from musicrnn.analysis.style.plan_reading import read_plan
+from musicrnn.arrangement.bar_plans import has_beat
 from musicrnn.biases import Biases
 from musicrnn.chart.progressions import chord_at
 from musicrnn.formats.performing import perform
@@ -93,8 +95,9 @@ def sections_on_one_root(piece: Piece) -> float:
     return float(np.mean([len(found) == 1 for found in roots]))
 
 
-def root_changes(piece: Piece) -> float:
-    return sum(a.root != b.root for (_, a), (_, b) in pairwise(piece.chords)) / piece.bars
+def with_a_beat(piece: Piece) -> float:
+    drums = read_plan(piece).plan.parts[-1]
+    return float(np.mean([has_beat(bar) for bar in drums.bars]))
 
 
 def compass(piece: Piece) -> float:
@@ -112,13 +115,14 @@ def of(trial: Trial, measure: Callable[[Piece], float]) -> Callable[[Biases, int
 BAND, PIANO = composing("band", bars=16), composing("piano", bars=16)
 SONG, THEMED = composing("band", form="verse chorus"), composing("band", theme=THEME, bars=8)
 ONE_SOUND = composing("band", instrument="piano", drums=False, bars=8)
+MOODY = composing("band", mood="battle", bars=8)
 OVER_CHORDS = composing("band", chords="Am F C G", bars=8)
 TUNE, BUSY_HYMN = composing("folk", bars=32), composing("hymn", bars=8, density=2)
 TRIALS = {
-    "lacking_plan_odds": ("band's changes of root a bar", of(BAND, root_changes)),
+    "lacking_plan_odds": ("band's bars with a kick and a snare", of(BAND, with_a_beat)),
     "length_ratio": ("repeated bars of a 32-bar tune", of(TUNE, trait("repeated"))),
     "steady_parts": ("notes at an onset of added chords", of(adding_chords, chord_thickness)),
-    "most_off_key": ("notes off the key, with a theme", of(THEMED, trait("off key"))),
+    "most_off_key": ("notes off the key, with a mood", of(MOODY, trait("off key"))),
     "follows_chords": ("notes in the chords that were typed", of(OVER_CHORDS, notes_in_chord)),
     "moving_sections": ("sections that stay on one root", of(SONG, sections_on_one_root)),
     "range_leeway": ("compass of band's melody", of(BAND, compass)),

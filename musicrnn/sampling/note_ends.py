@@ -36,7 +36,8 @@ def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> 
             is_last = pitches.is_closing(step) and plan.role != Role.DRUMS
             is_final = span.keep == "nothing" and not pitches.options.allowed_lengths
             is_final = is_final and following >= context.bar_ends[step]
-            if is_last or is_new_meter:
+            is_untied = pitches.options.allowed_lengths and span.keep == "nothing"
+            if is_last or is_new_meter or is_untied:  # a copy of the primer's bar may have a tie
                 ends.append(int(context.bar_ends[step]))
             if not is_last or (
                 arrangement.is_solo and not is_final

@@ -35,6 +35,11 @@ def is_kept(style, seed, options):
     return True
 
 
+def test_a_copy_of_a_tied_bar_of_the_primer_ends_at_its_bar_line():
+    options = {"primer": "D5:1/3 E5:1/3 F#5:1/3 A4:5", "ties": False, "bars": 9, "loop": True}
+    assert all(is_kept("folk", seed, options) for seed in range(205, 225))
+
+
 def test_the_random_options_leave_none_out():
     drawn = {*any_values(random.Random(0)), "bars", "seconds", "model", "seed", "title"}
     backing = {"melody", "repeat", "count_in", "groove"}  # which test_backing.py mixes
