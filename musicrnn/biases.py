@@ -37,7 +37,7 @@ class Biases:
     clash: float = _bias(-1.6)  # nats, for a semitone from another part's note
     lone_kick: float = _bias(-1.5)  # nats, where the bass starts no note
     buried: float = _bias(-3.0)  # nats, for a melody's note under the others on one instrument
-    off_contour: float = _bias(-6.0)  # nats, where a sequence goes another way than its model
+    off_contour: float = _bias(-3.0)  # nats, where a sequence or a repeat leaves its model's shape
     join: float = _bias(-0.6)  # nats a semitone, past two, of the leap out of reworked bars
     damps: bool = _bias(True, False)  # a note that would ring into a chord that lacks it
     theme_fit: float = _bias(8.0)  # nats, for a chord that holds all of the theme's notes over it

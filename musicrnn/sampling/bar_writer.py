@@ -100,7 +100,7 @@ class BarWriter:
         nats: Array | float = 0.0
         if t.position < 0 or t.pitches:
             return nats
-        if t.bar_plan.relation == Relation.SEQUENCE and (leap := t.leaps[0]) != NOTHING:
+        if self._has_shape_to_keep() and (leap := t.leaps[0]) != NOTHING:
             nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
         if t.due <= 0 and t.following is not None and self.pitches.leads_into_kept(t.bar):
             nats += biases.join * np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
@@ -108,6 +108,13 @@ class BarWriter:
         if is_long and self.pitches.options.is_backed_later:
             nats += self.pitches.against_chord(t.now)
         return nats
+
+    def _has_shape_to_keep(self) -> bool:
+        """Say whether the bar is a sequence, or the melody's repeat of a bar over other chords."""
+        plan = self.pitches.plan
+        relation = plan.bars[self.tracker.bar].relation
+        is_repeat = plan.role == Role.MELODY and relation == Relation.SAME
+        return is_repeat or relation == Relation.SEQUENCE
 
     def _draw_top(self, allowed: Array) -> None:
         now, t = self.tracker.now, self.tracker
