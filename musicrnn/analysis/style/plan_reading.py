@@ -52,7 +52,7 @@ def read_plan(
 ) -> PlannedPiece:
     """`roles` are those that are known of some parts.
 
-    Without `has_motifs`, it has no sequences, phrasing or motion, like a plan of release 2.
+    Without `has_motifs`, it has no sequences, phrasing, motion or snare beats, as in release 2.
     """
     bars, notes = Bars.of(piece), by_part(piece)
     parts = [bars.sort(part_notes) for part_notes in notes]
@@ -77,6 +77,8 @@ def read_plan(
         planned = _with_counts(planned, parts[index], bars, () if is_drum else piece.chords)
         if not is_drum:
             planned = _with_partners(planned, parts[index], {i: parts[i] for i in order[:place]})
+        if has_motifs and is_drum:
+            planned = list(map(_with_snare_beats, planned, parts[index]))
         if has_motifs and not is_drum:
             plans[index] = _with_motion(plans[index], parts[index], bars)
         if has_motifs and plans[index].role == Role.MELODY:
@@ -246,11 +248,14 @@ def _with_counts(
             families = [DRUM_FAMILY[pitch] for pitch in pitches]
             kicks, snares = (min(families.count(family), 255) for family in (0, 1))
             plan = plan._replace(kit=sum({1 << f for f in families}), kicks=kicks, snares=snares)
-            strokes = (o.position for o in bar if not set(SNARES).isdisjoint(o.pitches))
-            beats = (at // STEPS_PER_QUARTER for at in strokes if not at % STEPS_PER_QUARTER)
-            plan = plan._replace(snare_beats=sum(1 << beat for beat in beats))
         result.append(plan._replace(notes=min(len(pitches), 255)))
     return result
+
+
+def _with_snare_beats(plan: BarPlan, bar: Bar) -> BarPlan:
+    strokes = (onset.position for onset in bar if not set(SNARES).isdisjoint(onset.pitches))
+    beats = (at // STEPS_PER_QUARTER for at in strokes if not at % STEPS_PER_QUARTER)
+    return plan._replace(snare_beats=sum(1 << beat for beat in beats))
 
 
 def _with_partners(
