@@ -86,6 +86,7 @@ def firefox(tmp_path):
 
 def test_compose_play_rework_undo_and_download(firefox, launch):
     firefox.call("browsingContext.navigate", context=firefox.tab, url=launch()[1], wait="complete")
+    firefox.find("#styles :checked")  # the styles push Compose down as they come
     firefox.click("[name=request]")
     firefox.press(*"one waltz with chords, 4 bars")
     firefox.click("#compose")
