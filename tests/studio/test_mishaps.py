@@ -64,13 +64,16 @@ def test_versions_stay_true_through_quick_keys_failures_and_other_tabs(client, v
     expect(version.locator("option:checked")).to_have_text("5. Varied a little (from 2)")
 
     notes(page)
+    page.wait_for_selector("#score .note")  # any later answer would withdraw the notice
     page.route("**/api/takes/1", lambda route: route.abort(), times=1)
     version.select_option("3")
     expect(page.locator("#edit-notices")).to_contain_text("does not answer")
     expect(version).to_have_value("5")
     page.route("**/3/roll", lambda route: route.abort(), times=1)
     version.select_option("3")
-    expect(page.locator("#stage-notices")).to_contain_text("does not answer")
+    expect(page.locator("#stage-notices")).to_contain_text("Try again")
+    press(page, "Keep")
+    expect(page.locator("#stage-notices")).to_have_text("This could not be loaded. Try again")
     assert page.locator("#roll .note, #score .note, #audio[src]").count() == 0
     press(page, "Try again")
     expect(page.locator("#audio")).to_have_attribute("src", "/api/takes/1/3.mp3")

@@ -28,10 +28,19 @@ export async function api(path, body, method = body ? "POST" : "GET") {
   const response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(async () => {
     throw new Error(await whyNotSent(body));
   });
-  for (const old of document.querySelectorAll(".notice.problem")) if (old.textContent.startsWith(NO_ANSWER)) old.remove();
+  withdrawNoAnswer();
   const result = await response.json();
   if (!response.ok) throw refusal(result.error, result.options);
   return result;
+}
+
+/** The studio answers again. What could not be loaded meanwhile keeps its button to try again. */
+function withdrawNoAnswer() {
+  for (const old of document.querySelectorAll(".notice.problem")) {
+    if (!old.textContent.startsWith(NO_ANSWER)) continue;
+    if (old.querySelector("button")) old.firstChild.replaceWith("This could not be loaded. ");
+    else old.remove();
+  }
 }
 
 /** An error about some of a form's fields, by their names. */
