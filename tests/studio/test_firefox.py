@@ -14,6 +14,15 @@ from browsing import give_up
 from processes import wait_for
 
 CONTROL, SPACE = "\ue009", " "
+# The page moves as its parts arrive, and a click would then land on something else.
+IS_AT_REST = """async (selector) => {
+  const element = document.querySelector(selector);
+  const place = () => JSON.stringify(element.getBoundingClientRect());
+  element.scrollIntoView({block: "center", behavior: "instant"});
+  const before = place();
+  await new Promise((done) => setTimeout(done, 300));
+  return place() === before;
+}"""
 
 
 class Firefox:
@@ -43,7 +52,8 @@ class Firefox:
         return self.evaluate(script)
 
     def click(self, selector):
-        element = self.find(selector, "(e.scrollIntoView({block: 'center'}), true)")
+        element = self.find(selector)
+        wait_for(lambda: self.evaluate(f"({IS_AT_REST})({selector!r})")["value"])
         move = {"type": "pointerMove", "x": 0, "y": 0}
         move["origin"] = {"type": "element", "element": {"sharedId": element["sharedId"]}}
         presses = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
