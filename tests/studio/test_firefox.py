@@ -19,6 +19,7 @@ IS_AT_REST = """async (selector) => {
   const element = document.querySelector(selector);
   const place = () => JSON.stringify(element.getBoundingClientRect());
   element.scrollIntoView({block: "center", behavior: "instant"});
+  element.addEventListener("pointerup", () => (window.clicked = selector), {once: true});
   const before = place();
   await new Promise((done) => setTimeout(done, 300));
   return place() === before;
@@ -52,12 +53,24 @@ class Firefox:
         return self.evaluate(script)
 
     def click(self, selector):
+        """A busy Firefox now and then drops a click, so it is given until the element has it."""
+        self.evaluate("window.clicked = null")
+        wait_for(lambda: self._tries_click(selector))
+
+    def _tries_click(self, selector):
         element = self.find(selector)
-        wait_for(lambda: self.evaluate(f"({IS_AT_REST})({selector!r})")["value"])
+        if not self.evaluate(f"({IS_AT_REST})({selector!r})")["value"]:
+            return False
+        if self._has_clicked(selector):  # the last try's, which came late
+            return True
         move = {"type": "pointerMove", "x": 0, "y": 0}
         move["origin"] = {"type": "element", "element": {"sharedId": element["sharedId"]}}
         presses = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
         self._act("pointer", [move, *presses])
+        return self._has_clicked(selector)
+
+    def _has_clicked(self, selector):
+        return self.evaluate(f"window.clicked === {selector!r}")["value"]
 
     def press(self, *chords):
         """Each chord is a string of keys that are held together."""
