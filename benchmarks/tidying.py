@@ -78,8 +78,9 @@ def lengths_recovered(notes: Sequence[Note], rng: np.random.Generator) -> float:
 
 def is_kept_exactly(recording: Recording) -> bool:
     tracks = tracks_of(recording)
-    grid = fit_grid(recording, [note for track in tracks for note in track.notes])
-    snapped = sorted(span for track in tracks for span in grid.snap(track.notes))
+    played = [[(note.start_tick, note.end_tick) for note in track.notes] for track in tracks]
+    grid = fit_grid(recording, [span for spans in played for span in spans])
+    snapped = sorted(span for spans in played for span in grid.snap(spans))
     return snapped == [(note.onset_steps, note.length_steps) for note in written(recording)]
 
 
@@ -167,7 +168,8 @@ def melody(data: Path) -> None:
 
 def speed(data: Path) -> None:
     def milliseconds(recording: Recording) -> float:
-        played, notes = tracks_of(recording)[0].notes, written(recording)
+        played = [(note.start_tick, note.end_tick) for note in tracks_of(recording)[0].notes]
+        notes = written(recording)
         start_s = time.process_time()
         fit_grid(recording, played).snap(played)
         find_bars(notes, [(0, recording.meters[0][1])], trusted=False)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from operator import attrgetter
+from typing import Any, Literal
 
 from musicrnn.qualities import intervals
 
@@ -110,7 +111,7 @@ class Chord:
     quality: str = ""
     bass: int | None = None
 
-    @property
+    @cached_property
     def pitch_classes(self) -> tuple[int, ...]:
         return tuple((self.root + interval) % 12 for interval in intervals(self.quality))
 
@@ -182,6 +183,10 @@ class Part:
     is_drum: bool = False
 
 
+class _Sorted(tuple[Note, ...]):
+    """Notes in a Piece's order."""
+
+
 @dataclass(frozen=True)
 class Piece:
     """Music on a grid of 24 steps a quarter note, in bars, with a key.
@@ -213,8 +218,9 @@ class Piece:
     graces: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
 
     def __post_init__(self) -> None:
-        ordered = sorted(self.notes, key=lambda note: (note.onset_steps, note.part, note.pitch))
-        object.__setattr__(self, "notes", tuple(ordered))
+        if not isinstance(self.notes, _Sorted):  # or each `replace` would sort them again
+            ordered = sorted(self.notes, key=attrgetter("onset_steps", "part", "pitch"))
+            object.__setattr__(self, "notes", _Sorted(ordered))
 
     @cached_property
     def measures(self) -> tuple[tuple[int, Meter], ...]:
@@ -353,6 +359,11 @@ class Recording:
     conductor: Track | None = field(default=None, compare=False, repr=False)
     loop_start_tick: int = 0  # of a loop whose opening plays only once
     style: str = ""  # as a chart names it, such as "Medium Swing"
+
+    @cached_property
+    def drafts(self) -> dict[object, Any]:
+        """What tidying has worked out so far. A changed Recording starts with none."""
+        return {}
 
     @property
     def is_chart(self) -> bool:

@@ -45,11 +45,12 @@ class Example:
 
 def notes_of(recording: Recording) -> list[Note]:
     tracks = [[n for n in track.notes if not n.is_drum] for track in recording.tracks]
-    grid = fit_grid(recording, [note for track in tracks for note in track])
+    spans = [[(n.start_tick, n.end_tick) for n in track] for track in tracks if track]
+    grid = fit_grid(recording, [span for part in spans for span in part])
     return sorted(
         Note(onset, length, note.pitch, part)
         for part, track in enumerate(filter(None, tracks))
-        for note, (onset, length) in zip(track, grid.snap(track), strict=True)
+        for note, (onset, length) in zip(track, grid.snap(spans[part]), strict=True)
     )
 
 

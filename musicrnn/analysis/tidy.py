@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from musicrnn.analysis.assembly import assemble, prevailing_key
+from musicrnn.analysis.assembly import assemble
+from musicrnn.analysis.draft import Draft, draft_of
 from musicrnn.analysis.parts import ensemble
-from musicrnn.analysis.parts.lines import Line, as_notes, lead, thickness
-from musicrnn.analysis.parts.melody import is_named_melody
-from musicrnn.analysis.parts.players import sung
+from musicrnn.analysis.parts.lines import Line, spans
 from musicrnn.analysis.parts.repairs import Origins
 from musicrnn.analysis.timing.barlines import Bars
 from musicrnn.analysis.timing.grid import Grid, fit_grid
 from musicrnn.analysis.timing.silences import Cuts
 from musicrnn.analysis.timing.swung_pairs import Swing
-from musicrnn.analysis.timing.timeline import Timeline, cut_silences, lay_bars
-from musicrnn.errors import (
-    UnreadableError,
-    cure,
-)
-from musicrnn.formats.marks import marked_key
+from musicrnn.analysis.timing.timeline import Timeline, cut_silences
+from musicrnn.errors import UnreadableError, cure
 from musicrnn.parsing.implied import best_key, implied_key
 from musicrnn.piece import MAX_PITCHED_PARTS, Key, Meter, Piece, Recording, Texture
-
-_BAND_PROGRAMS = 4  # so many instruments are not put together without heed to the bar lines
 
 
 @dataclass(frozen=True)
@@ -41,6 +33,7 @@ class Tidied:
     grid: Grid
     shift_steps: int
     cuts: Cuts
+    pitched_lines: int = 0  # that the Recording has, whether or not they were all kept
     swing: Swing | None = None  # with which the Piece's even notes are played
 
     def tick_at(self, step: float) -> int:
@@ -92,63 +85,47 @@ def tidy(
     """
     if recording.is_chart:
         return _chart(recording)
-    mended, doubts = list(recording.mended), list(recording.warnings)
-    lines, wanted = ensemble.mended_lines(recording, track, mended, doubts)
-    played = [line for line in lines if not line.part.is_drum]
-    drums = [line for line in lines if line.part.is_drum]
-    if not played and texture == "melody":
-        raise UnreadableError(
-            "has only drums.", "add a part with a melody", cure("use {}", texture="full")
-        )
-    # Drums alone have no harmony or tune to move a bar line by.
-    timed = recording if played else replace(recording, keep_bars=True)
-    grid = fit_grid(timed, *(ensemble.as_played(*group) for group in (played, drums)))
-    pitched = [ensemble.snapped(line, grid) for line in played]
-    marked = marked_key(recording)
-    is_ours = marked is not None and _fits_a_piece(lines, most_parts)
-    if pitched:
-        wanted = wanted or ({played[0].number} if is_ours else _singers(played, recording))
-    if pitched and not is_ours:
-        pitched = ensemble.distinct(pitched, wanted, mended)
-
-    if not pitched:
-        melody, *_ = kept = ensemble.drum_part(drums, grid)
-    else:
-        melody = lead([line for line in pitched if line.number in wanted] or pitched)
-        if texture == "melody":
-            kept = [ensemble.melody_alone(melody, lines, mended)]
-        elif is_ours:
-            others = (ensemble.snapped(x, grid) for x in lines if x.number != melody.number)
-            kept = [melody, *others]
-        else:
-            held = ensemble.pedalled(pitched, recording, grid, mended)
-            kept = ensemble.pitched_parts(melody, held, most_parts, mended)
-            kept += ensemble.drum_part(drums, grid)
-
-    notes = as_notes(pitched or kept)
-    is_band = bool(drums) or len({line.part.program for line in played}) >= _BAND_PROGRAMS
-    bars = lay_bars(timed, grid, notes, is_band=is_band)
-    if kept[-1].part.is_drum and not (is_ours and pitched):
-        kept[-1] = ensemble.within_last_bar(kept[-1], bars)
+    draft = draft_of(recording, track, most_parts)
+    grid, bars, mended = draft.grid, draft.bars, list(draft.mended)
+    kept = _kept_lines(draft, recording, texture, most_parts, mended)
     timeline = cut_silences(
-        as_notes(kept), grid, bars, keep_silences=keep_silences, shrink=not is_ours
+        spans(kept), grid, bars, keep_silences=keep_silences, shrink=not draft.is_ours
     )
     piece, origins = assemble(kept, timeline, recording, keep_silences=keep_silences)
-    if marked or pitched:
-        piece = replace(piece, key=marked or prevailing_key(notes, recording))
     mended += ["long silences shortened"] * bool(timeline.cuts.spans)
     return Tidied(
-        piece,
+        replace(piece, key=draft.key) if draft.key else piece,
         recording,
         mended=tuple(dict.fromkeys((*mended, *grid.mended, *bars.mended))),
-        warnings=(*doubts, *grid.warnings),
-        source=str(melody),
-        is_polyphonic=bool(pitched) and thickness(pitched) > 1.3,
+        warnings=draft.warnings,
+        source=str(draft.melody),
+        is_polyphonic=draft.is_polyphonic,
         played=origins,
         grid=grid,
         shift_steps=bars.shift_steps,
         cuts=timeline.cuts,
+        pitched_lines=len(draft.pitched),
     )
+
+
+def _kept_lines(
+    draft: Draft, recording: Recording, texture: Texture, most_parts: int, mended: list[str]
+) -> list[Line]:
+    """Return the lines of a texture: the melody first, and any drums last."""
+    melody, grid = draft.melody, draft.grid
+    if not draft.pitched:
+        if texture == "melody":
+            cures = "add a part with a melody", cure("use {}", texture="full")
+            raise UnreadableError("has only drums.", *cures)
+        return [ensemble.within_last_bar(melody, draft.bars)]
+    if texture == "melody":
+        return [ensemble.melody_alone(melody, draft.drums, mended)]
+    if draft.is_ours:
+        others = (line for line in draft.pitched if line is not melody)
+        return [melody, *others, *(ensemble.snapped(line, grid) for line in draft.drums)]
+    held = ensemble.pedalled(draft.pitched, recording, grid, mended)
+    drums = (ensemble.within_last_bar(x, draft.bars) for x in ensemble.drum_part(draft.drums, grid))
+    return [*ensemble.pitched_parts(melody, held, most_parts, mended), *drums]
 
 
 def _chart(recording: Recording) -> Tidied:
@@ -166,13 +143,3 @@ def _chart(recording: Recording) -> Tidied:
         key = key if key.tonic in {c.root for c in chords} else best_key(chords, [key, relative])
     piece = replace(piece, key=key)
     return Tidied(piece, recording, (), recording.warnings, "", False, (), grid, 0, Cuts())
-
-
-def _fits_a_piece(lines: Sequence[Line], most_parts: int) -> bool:
-    pitched = lines[:-1] if lines[-1].part.is_drum else lines
-    return len(pitched) <= most_parts and not any(line.part.is_drum for line in pitched)
-
-
-def _singers(lines: Sequence[Line], recording: Recording) -> set[int]:
-    """Return the lines that the lyrics point to, unless the file names its melody."""
-    return set() if any(is_named_melody(line.name) for line in lines) else sung(lines, recording)

@@ -6,7 +6,7 @@ import bisect
 import itertools
 import re
 import statistics
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -79,19 +79,21 @@ def with_sounds(tracks: Sequence[Track]) -> tuple[Track, ...]:
     shared, kits, tunings = programs(tracks), _kits(tracks), _tunings(tracks)
     sounded = []
     for track in tracks:
-        port = port_of(track)
-        programs_here = ChainMap(
-            programs([track]), shared
-        )  # tracks often share a channel by oversight
-        notes = [
-            PlayedNote(
-                n.start_tick, n.end_tick, n.pitch, n.velocity, n.channel,
-                value_at(programs_here.get((port, n.channel), ()), n.start_tick),
-                _on_kit(kits.get((port, n.channel), ()), n),
-                value_at(tunings.get((port, n.channel), ()), n.start_tick),
-            )
-            for n in track.notes
-        ]  # fmt: skip
+        port, notes = port_of(track), list(track.notes)
+        programs_here = shared | programs([track])  # tracks often share a channel by oversight
+        settings = {
+            channel: [
+                changes.get((port, channel), ()) for changes in (programs_here, kits, tunings)
+            ]
+            for channel in {note.channel for note in notes}
+        }
+        for i, n in enumerate(notes):
+            sounds, kit, tuning = settings[n.channel]
+            if (program := value_at(sounds, n.start_tick)) or kit or tuning:
+                on_kit, up = _on_kit(kit, n), value_at(tuning, n.start_tick) if tuning else 0
+                notes[i] = PlayedNote(
+                    n.start_tick, n.end_tick, n.pitch, n.velocity, n.channel, program, on_kit, up
+                )
         if _is_named_kit(track.name, notes):
             notes = [replace(note, on_kit=True) for note in notes]
         elif is_rotating(notes):
@@ -102,7 +104,7 @@ def with_sounds(tracks: Sequence[Track]) -> tuple[Track, ...]:
 
 def _on_kit(changes: Sequence[tuple[int, int]], note: PlayedNote) -> bool | None:
     usual = note.channel == DRUM_CHANNEL
-    return None if value_at(changes, note.start_tick, usual) == usual else not usual
+    return None if not changes or value_at(changes, note.start_tick, usual) == usual else not usual
 
 
 def _kits(tracks: Sequence[Track]) -> Changes:

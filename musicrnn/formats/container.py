@@ -20,6 +20,7 @@ MAX_TRACKS = 4096
 _DATA_BYTES = {0x8: 2, 0x9: 2, 0xA: 2, 0xB: 2, 0xC: 1, 0xD: 1, 0xE: 2}  # by the status's top half
 # Messages meant for a cable, such as the clock, which some programs record all the same.
 _LIVE_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1} | dict.fromkeys(b"\xf6\xf8\xfa\xfb\xfc\xfe", 0)
+_BYTES = [bytes((byte,)) for byte in range(256)]
 _CLIPPED = bytes(min(byte, 127) for byte in range(256))
 
 
@@ -104,7 +105,7 @@ def _messages(body: bytes) -> Iterator[Event]:
     """Yield each message with its status byte. Damage raises a LookupError."""
     at = tick = running = 0
     while at < len(body):
-        delta, at = _number(body, at)
+        delta, at = _number(body, at) if body[at] & 0x80 else (body[at], at + 1)
         tick += delta
         status, at = (body[at], at + 1) if body[at] & 0x80 else (running, at)
         if status == META:
@@ -112,12 +113,12 @@ def _messages(body: bytes) -> Iterator[Event]:
             head = bytes((META, body[at])) + variable_length(size)
         elif status in (SYSEX, ESCAPE):
             size, start = _number(body, at)
-            head = bytes((status,))
+            head = _BYTES[status]
         elif status > SYSEX:
             at += _LIVE_DATA_BYTES[status]
             continue
         else:
-            size, start, head, running = _DATA_BYTES[status >> 4], at, bytes((status,)), status
+            size, start, head, running = _DATA_BYTES[status >> 4], at, _BYTES[status], status
         if (at := start + size) > len(body):
             raise IndexError
         data = body[start:at]

@@ -6,6 +6,7 @@ import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from musicrnn.errors import UnreadableError
 from musicrnn.formats import messages
@@ -23,6 +24,7 @@ from musicrnn.piece import DRUM_CHANNEL, Event, PlayedNote, Recording, Track
 __all__ = ["DEFAULT_TEMPO", "midi_bytes", "program_change", "read_midi"]
 
 DEFAULT_TEMPO = 500_000  # microseconds a quarter note
+_AFTER_NOTES = messages.NOTE_ON + 16  # the first status that neither presses a key nor lets it go
 
 
 def read_midi(data: bytes) -> Recording:
@@ -81,10 +83,12 @@ def _read_track(source: Sequence[Event], quarter: int, charset: str, mended: lis
     releases: dict[tuple[int, int], list[int]] = defaultdict(list)
     events = []
     for event in source:
-        if messages.is_press(event):
-            presses[event.data[0] & 0x0F, event.data[1]].append(event)
-        elif messages.is_release(event):
-            releases[event.data[0] & 0x0F, event.data[1]].append(event.tick)
+        data = event.data
+        if data[0] < _AFTER_NOTES:
+            if data[0] >= messages.NOTE_ON and data[2]:
+                presses[data[0] & 0x0F, data[1]].append(event)
+            else:
+                releases[data[0] & 0x0F, data[1]].append(event.tick)
         elif meta_type(event) not in MAP_NAMES and event.data[:2] != END_OF_TRACK[:2]:
             events.append(event)
     notes = []
@@ -93,8 +97,9 @@ def _read_track(source: Sequence[Event], quarter: int, charset: str, mended: lis
         ends = _ends([press.tick for press in struck], released)
         for press, end in zip(struck, ends, strict=True):
             notes.append(PlayedNote(press.tick, end, pitch, press.data[2], channel))
-        spare = (Counter(released) - Counter(ends)).elements()
-        events += [messages.release(tick, channel, pitch) for tick in spare]
+        if ends is not released:
+            spare = (Counter(released) - Counter(ends)).elements()
+            events += [messages.release(tick, channel, pitch) for tick in spare]
     if any(note.end_tick < 0 and note.channel != DRUM_CHANNEL for note in notes):
         mended.append("unended notes closed")
     notes = _close(notes, source[-1].tick if source else 0, quarter)
@@ -118,8 +123,8 @@ def _ends(starts: list[int], releases: list[int]) -> list[int]:
 
 def _close(notes: list[PlayedNote], end_tick: int, ticks_per_quarter: int) -> list[PlayedNote]:
     """End each unended note where the next begins, or else with the track."""
-    ticks = sorted({end_tick, *(note.start_tick for note in notes)})
-    following = dict(zip(ticks, [*ticks[1:], end_tick + ticks_per_quarter], strict=True))
-    return sorted(
-        n if n.end_tick >= 0 else replace(n, end_tick=following[n.start_tick]) for n in notes
-    )
+    if any(note.end_tick < 0 for note in notes):
+        ticks = sorted({end_tick, *(note.start_tick for note in notes)})
+        later = dict(zip(ticks, [*ticks[1:], end_tick + ticks_per_quarter], strict=True))
+        notes = [n if n.end_tick >= 0 else replace(n, end_tick=later[n.start_tick]) for n in notes]
+    return sorted(notes, key=attrgetter("start_tick", "end_tick", "pitch", "velocity", "channel"))

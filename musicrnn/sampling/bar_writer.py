@@ -10,6 +10,7 @@ from musicrnn.analysis.style.bars import Bar, Onset
 from musicrnn.analysis.style.plan import Relation, Role
 from musicrnn.arrangement.spans import Keep
 from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.encoding.planned.tracker import NO_PITCH
 from musicrnn.encoding.planned.vocabulary import (
     END,
     LENGTH,
@@ -58,7 +59,7 @@ class BarWriter:
             self._hear(line + onset.position, onset.pitches[0])
         self.tracker.skip(bar)
 
-    def write(self, old: Bar, downbeat: int | None, following: int | None) -> Bar:
+    def write(self, old: Bar, downbeat: int | None, following: int) -> Bar:
         """Return the next bar. `old` is what it holds so far; `following`, the next one's pitch."""
         self.tracker.begin(following)
         self.rhythm = BarRhythm(self.pitches, self.tracker, old, downbeat)
@@ -102,7 +103,7 @@ class BarWriter:
             return nats
         if self._has_shape_to_keep() and (leap := t.leaps[0]) != NOTHING:
             nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
-        if t.due <= 0 and t.following is not None and self.pitches.leads_into_kept(t.bar):
+        if t.due <= 0 and t.following != NO_PITCH and self.pitches.leads_into_kept(t.bar):
             nats += biases.join * np.maximum(np.abs(_TOKENS - t.following) - 2, 0)
         is_long = t.steps - t.position >= STEPS_PER_QUARTER * (max(t.due, 0) + 1)
         if is_long and self.pitches.options.is_backed_later:

@@ -10,6 +10,7 @@ from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import Relation, Role, first_hearings
 from musicrnn.arrangement.arrangement import Job
 from musicrnn.encoding.planned.rows import PartRows
+from musicrnn.encoding.planned.tracker import NO_PITCH
 from musicrnn.nn.parameters import Array
 from musicrnn.sampling.bar_writer import BarWriter
 from musicrnn.sampling.guarantees import (
@@ -114,7 +115,7 @@ class PartWriter:
             soft.append(Circling(corpus.profiles))
         return firm, soft
 
-    def _following(self, number: int) -> int | None:
+    def _following(self, number: int) -> int:
         """Return the first pitch after a bar, if the next one stays or is a copy."""
         later, bar, again = number + 1, Bar(), self.arrangement.chart.loop_start
         if later == len(self.old):
@@ -126,7 +127,7 @@ class PartWriter:
             bar = self.old[later]
         elif self.firsts[later] < number:
             bar = self.bars[self.firsts[later]]
-        return bar[0].pitches[0] if bar else None
+        return bar[0].pitches[0] if bar else NO_PITCH
 
     def _settled(self, number: int) -> Bar | None:
         """Return a bar that needs no tokens: it stays, or is silent, or is a copy."""

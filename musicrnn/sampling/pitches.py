@@ -10,6 +10,7 @@ from musicrnn.analysis.style.plan import KICKS, Role
 from musicrnn.arrangement.arrangement import Arrangement, Job
 from musicrnn.arrangement.tunes import is_keyboard
 from musicrnn.encoding.planned.context import Others, PieceContext, clashing
+from musicrnn.encoding.planned.tracker import NO_PITCH
 from musicrnn.encoding.planned.vocabulary import POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 from musicrnn.options.table import Options
@@ -132,7 +133,7 @@ class PartPitches:
             min(filter(None, (rolls[part].bottom[step] for part in others)), default=POSITION)
         )
 
-    def goals(self, bar: int, following: int | None) -> tuple[list[int], int]:
+    def goals(self, bar: int, following: int) -> tuple[list[int], int]:
         """Return the pitches that a melody must reach after a bar, and in how many notes."""
         bars = self.context.bars
         for ahead, line in enumerate(bars.lines[:-1][bar : bar + 2]):
@@ -140,4 +141,4 @@ class PartPitches:
                 tones, basses = self.allowed(line + bars.steps(bar + ahead) - 1, 0, is_closing=True)
                 goals = np.flatnonzero(tones if basses is None else basses).tolist()
                 return goals, ahead * self.plan.bars[bar + ahead].onsets
-        return [] if following is None else [following], 1
+        return [] if following == NO_PITCH else [following], 1

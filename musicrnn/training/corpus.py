@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from musicrnn.analysis.similarity.duplicates import signature
 from musicrnn.analysis.similarity.fingerprints import piece_hashes
-from musicrnn.analysis.style.profile import Profile
+from musicrnn.analysis.style.profile import Profile, is_in_voices
 from musicrnn.analysis.survey import Row, mark_duplicates, reading_s, survey_file
 from musicrnn.analysis.tidy import Reading
 from musicrnn.encoding.encodings import CHORALE, PLANNED, PLANNED_MELODY, encoding_named
@@ -36,6 +36,7 @@ class EncodedPiece:
     hashes: Array  # of its lines' windows
     signature: bytes
     profile: Profile
+    is_in_voices: bool
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,7 @@ def _make(path: Path, encoding_name: str, reading: Reading, entry: Path | None) 
             records[i]["row"] = asdict(row.skipped(error))
             continue
         records[i]["profile"] = replace(Profile.of(piece), plan=plan).to_json()
+        records[i]["in voices"] = tidied.pitched_lines <= len(piece.parts) and is_in_voices(piece)
         records[i]["without tokens"] = (
             example.copied_notes, example.form_nats, example.plan_nats, example.unscored
         )  # fmt: skip
@@ -158,4 +160,5 @@ def _unpack(path: Path, data: bytes) -> Iterator[tuple[Row, EncodedPiece | None]
             continue
         example = Example(arrays[f"{i}.rows"], arrays[f"{i}.variant"], *record["without tokens"])
         hashes, signed = arrays[f"{i}.hashes"], arrays[f"{i}.signature"].tobytes()
-        yield row, EncodedPiece(row, example, hashes, signed, Profile.from_json(record["profile"]))
+        profile = Profile.from_json(record["profile"])
+        yield row, EncodedPiece(row, example, hashes, signed, profile, record["in voices"])

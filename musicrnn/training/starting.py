@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from musicrnn.analysis.style.profile import is_in_voices
-from musicrnn.analysis.survey import survey_file
 from musicrnn.analysis.tidy import Reading
 from musicrnn.encoding.encodings import PLANNED, PLANNED_MELODY, VOICES, encoding_named
 from musicrnn.encoding.features import Example
@@ -16,7 +14,7 @@ from musicrnn.errors import OptionError, cure
 from musicrnn.formats.finding import find_files
 from musicrnn.model import BASE, STYLES, Model, load_model
 from musicrnn.options.table import Options
-from musicrnn.training.corpus import EncodedPiece
+from musicrnn.training.corpus import EncodedPiece, read_corpus
 from musicrnn.training.evaluation import count_notes, network_nats
 from musicrnn.training.sizing import asked_size
 
@@ -33,13 +31,15 @@ def choose_encoding(paths: Sequence[Path], reading: Reading, base: Model | None)
         return PLANNED_MELODY
     files = find_files(paths)
     sample, votes = files[:: 1 + len(files) // _SAMPLED_FILES], Counter[bool]()
-    for path in sample:
-        for _, tidied in survey_file(path, reading)[:1]:
-            if tidied and tidied.piece.notes:
-                votes[is_in_voices(tidied.piece)] += 1
+    likeliest = PLANNED
+    for path in sample:  # each is read as the folder is likely to be, so it is in the cache then
+        votes.update(
+            tune.is_in_voices for tune in read_corpus([path], likeliest, reading).tunes[:1]
+        )
+        likeliest = VOICES if votes[True] > votes[False] else PLANNED
         if 2 * max(votes.values(), default=0) > len(sample):  # the rest cannot outvote them
             break
-    return VOICES if votes[True] > votes[False] else PLANNED
+    return likeliest
 
 
 def fitted_base(base: Model, options: Options) -> Model:

@@ -18,8 +18,9 @@ def spans_of(lengths):
 
 def snap(ticks, **fields):
     notes = tuple(PlayedNote(round(a), round(b), 60 + i % 7) for i, (a, b) in enumerate(ticks))
-    grid = fit_grid(Recording((Track(notes=notes),), **fields), notes)
-    return grid, grid.snap(notes)
+    spans = [(note.start_tick, note.end_tick) for note in notes]
+    grid = fit_grid(Recording((Track(notes=notes),), **fields), spans)
+    return grid, grid.snap(spans)
 
 
 def ticks_of(lengths):

@@ -13,7 +13,7 @@ from musicrnn.analysis.style.plan import Change, Plan, Relation, Role
 from musicrnn.analysis.style.plan_reading import read_plan
 from musicrnn.encoding.encodings import PLANNED_MELODY, encoding_named
 from musicrnn.encoding.features import FIRST_HEARD, TARGET
-from musicrnn.encoding.planned import examples, melody_examples, plan_cost
+from musicrnn.encoding.planned import examples, melody_examples, plan_cost, rows
 from musicrnn.encoding.planned.context import PieceContext
 from musicrnn.encoding.planned.rows import PartRows
 from musicrnn.encoding.planned.tracker import PartTracker
@@ -59,9 +59,11 @@ def test_the_grammar_allows_every_token_and_every_value_is_in_its_range(piece):
 @given(ensembles(), melodies())
 def test_training_reads_the_inputs_that_composing_works_out_token_by_token(band, line):
     class ByToken(PartRows):
-        def take(self):
-            self.taken_times = np.array(self.times)
-            return super().take()
+        times = np.zeros((0, 2), int)
+
+        def note(self, tracker):
+            self.times = np.vstack([self.times, rows._times(tracker)])
+            super().note(tracker)
 
     for module, name, piece in (
         (examples, "planned", band),

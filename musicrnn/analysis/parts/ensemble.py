@@ -15,6 +15,7 @@ from musicrnn.analysis.parts.lines import (
     merge_copies,
     name_voices,
     named,
+    spans,
     split_hands,
     surplus_words,
 )
@@ -25,7 +26,7 @@ from musicrnn.analysis.timing.barlines import Bars
 from musicrnn.analysis.timing.grid import Grid
 from musicrnn.analysis.timing.silences import next_bar_line
 from musicrnn.errors import UnreadableError
-from musicrnn.piece import MAX_LINES, STEPS_PER_QUARTER, PlayedNote, Recording
+from musicrnn.piece import MAX_LINES, STEPS_PER_QUARTER, Recording
 
 _STUCK_QUARTERS = 256  # no note is meant to last so long
 _PEDAL_QUARTERS = 8  # that the pedal keeps a note alive
@@ -69,12 +70,8 @@ def _mend(line: Line, quarter: int, mended: list[str]) -> list[Heard]:
     ]
 
 
-def as_played(*lines: Line) -> list[PlayedNote]:
-    return [PlayedNote(n.start, n.end, n.pitch, n.velocity) for line in lines for n in line.notes]
-
-
 def snapped(line: Line, grid: Grid) -> Line:
-    written = grid.snap(as_played(line), is_drum=line.part.is_drum)
+    written = grid.snap(spans([line]), is_drum=line.part.is_drum)
     notes = (
         Heard(onset, note.pitch, onset + length, note.velocity, note.origins)
         for note, (onset, length) in zip(line.notes, written, strict=True)
@@ -90,10 +87,10 @@ def distinct(lines: Sequence[Line], wanted: set[int], mended: list[str]) -> list
     return high_to_low(unlike)
 
 
-def melody_alone(line: Line, lines: Sequence[Line], mended: list[str]) -> Line:
+def melody_alone(line: Line, drums: Sequence[Line], mended: list[str]) -> Line:
     notes = [line.notes[i] for i in sorted(melody_line(as_notes([line])))]
     mended += ["melody drawn out of chords"] * (len(notes) < len(line.notes))
-    mended += ["drums set aside"] * any(other.part.is_drum for other in lines)
+    mended += ["drums set aside"] * bool(drums)
     part = replace(line.part, name=line.part.name or "Melody")
     return replace(line, notes=repairs.one_at_a_time(notes), part=part)
 
@@ -106,7 +103,9 @@ def pedalled(
     starts = sorted({note.start for line in lines for note in line.notes})
     held = []
     for line in lines:
-        ticks = next((pedals[channel] for channel in line.channels if channel in pedals), ())
+        if not (ticks := next((pedals[at] for at in line.channels if at in pedals), ())):
+            held.append(line)
+            continue
         steps = [grid.step_at(tick) for tick in ticks]
         pedal = repairs.pedal_on_grid(steps, starts)
         notes = repairs.sustain(line.notes, pedal, _PEDAL_QUARTERS * STEPS_PER_QUARTER)
@@ -132,9 +131,8 @@ def pitched_parts(
     return thinned
 
 
-def drum_part(lines: Sequence[Line], grid: Grid) -> list[Line]:
+def drum_part(drums: Sequence[Line], grid: Grid) -> list[Line]:
     """Return all the drums as one line, if there are any."""
-    drums = [line for line in lines if line.part.is_drum]
     if not drums:
         return []
     kit = max(drums, key=lambda line: (len(line.notes), line.part.program))
@@ -147,4 +145,4 @@ def within_last_bar(drums: Line, bars: Bars) -> Line:
     """End the last strokes by the bar line, so that they add no bar to the piece."""
     shift = bars.shift_steps
     end = next_bar_line([(0, bars.meter), *bars.changes], drums.notes[-1].start + shift) - shift
-    return replace(drums, notes=[note._replace(end=min(note.end, end)) for note in drums.notes])
+    return replace(drums, notes=[repairs.ended(note, end) for note in drums.notes])

@@ -75,6 +75,11 @@ def as_notes(lines: Sequence[Line]) -> list[Note]:
     ]
 
 
+def spans(lines: Sequence[Line]) -> list[tuple[int, int]]:
+    """Return the start and end of every note."""
+    return [(note.start, note.end) for line in lines for note in line.notes]
+
+
 def high_to_low(lines: Sequence[Line]) -> list[Line]:
     """Sort by what is played, so that the order of a file's tracks does not matter."""
     voices = [next((v for v in _VOICES if squeeze(line.name).startswith(v)), "") for line in lines]
@@ -160,8 +165,7 @@ def surplus_words(what: str, lines: Sequence[Line]) -> str:
 
 def thickness(lines: Sequence[Line]) -> float:
     """How many notes sound at once, on average, while any does."""
-    spans = np.array(sorted((note.start, note.end) for line in lines for note in line.notes))
-    starts, ends = spans.T
+    starts, ends = np.array(sorted(spans(lines))).T
     covered = np.maximum(starts, np.append(starts[0], np.maximum.accumulate(ends)[:-1]))
     return float(np.sum(ends - starts) / np.sum(np.maximum(0, ends - covered)))
 

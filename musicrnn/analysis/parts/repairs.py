@@ -48,21 +48,25 @@ def _as_one(notes: Sequence[Heard]) -> Heard:
     )
 
 
+def ended(note: Heard, end: int) -> Heard:
+    """Return a note that is over by `end`."""
+    return note._replace(end=end) if end < note.end else note
+
+
 def end_restruck(notes: Sequence[Heard]) -> list[Heard]:
     """End each note where its pitch is struck again. The notes are in order, none doubled."""
     struck: dict[int, int] = {}
-    ended = []
+    parted = []
     for note in reversed(notes):
-        again = struck.get(note.pitch, note.end)
-        ended.append(note._replace(end=again) if again < note.end else note)
+        parted.append(ended(note, struck.get(note.pitch, note.end)))
         struck[note.pitch] = note.start
-    return ended[::-1]
+    return parted[::-1]
 
 
 def one_at_a_time(notes: Sequence[Heard]) -> list[Heard]:
     """End each note of a line where the next begins."""
     limits = [note.start for note in notes[1:]] + [note.end for note in notes[-1:]]
-    return [n._replace(end=min(n.end, limit)) for n, limit in zip(notes, limits, strict=True)]
+    return list(map(ended, notes, limits))
 
 
 def thin_clusters(notes: Sequence[Heard]) -> list[Heard]:

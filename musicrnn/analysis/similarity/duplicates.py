@@ -10,6 +10,8 @@ from __future__ import annotations
 import itertools
 import math
 import zlib
+from functools import lru_cache
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -27,19 +29,26 @@ _Name = TypeVar("_Name")
 
 def passages(piece: Piece) -> set[int]:
     """Return a hash of each run of onsets, by intervals and ratios of gaps, in all the parts."""
-    moments, reference, onsets = [], None, []
-    for onset, group in itertools.groupby(piece.notes, lambda note: note.onset_steps):
-        sounds = {(piece.parts[note.part].is_drum, note.pitch) for note in group}
-        pitches = sorted(pitch for is_drum, pitch in sounds if not is_drum)
-        drums = sorted(pitch for is_drum, pitch in sounds if is_drum)
-        reference = pitches[-1] if reference is None and pitches else reference
-        onsets.append(onset)
-        gaps = [b - a for a, b in itertools.pairwise(onsets[-3:])]
-        ratio = [gap // math.gcd(*gaps) for gap in gaps]
-        moments.append(f"{[pitch - (reference or 0) for pitch in pitches]}{drums}{ratio}")
-        reference = pitches[-1] if pitches else reference
-    starts = range(max(1, len(moments) - PASSAGE_ONSETS + 1))
-    return {zlib.crc32("".join(moments[i : i + PASSAGE_ONSETS]).encode("ascii")) for i in starts}
+    is_drum = [part.is_drum for part in piece.parts]
+    moments, reference, onsets = [], None, list[int]()
+    for onset, group in itertools.groupby(piece.notes, attrgetter("onset_steps")):
+        pitches, drums = sounds = set[int](), set[int]()
+        for note in group:
+            sounds[is_drum[note.part]].add(note.pitch)
+        reference = max(pitches) if reference is None and pitches else reference
+        intervals = frozenset([pitch - (reference or 0) for pitch in pitches])
+        moments.append(_spelled(intervals, frozenset(drums), *[onset - at for at in onsets]))
+        reference, onsets = max(pitches, default=reference), [*onsets[-1:], onset]
+    runs = set(zip(*(moments[i:] for i in range(PASSAGE_ONSETS)), strict=False)) or [moments]
+    return {zlib.crc32(b"".join(run)) for run in runs}
+
+
+@lru_cache(4096)
+def _spelled(intervals: frozenset[int], drums: frozenset[int], *ago: int) -> bytes:
+    """Spell an onset that comes so many steps after the two before it. Most have come before."""
+    gaps = [a - b for a, b in itertools.pairwise((*ago, 0))]
+    ratio = [gap // math.gcd(*gaps) for gap in gaps]
+    return f"{sorted(intervals)}{sorted(drums)}{ratio}".encode("ascii")
 
 
 def signature(piece: Piece) -> bytes:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,9 @@ _FEELS = (
 _SPREADS_STEPS = (0.2, 0.45, 0.8, 1.3, 1.9)
 
 _BEAM = 96
+_CHOICES = np.arange(-7, 8)[:, None]  # steps from the length that a gap has at the tempo so far
 _JITTER_S = 0.018
-_LONGEST_GAP_S = 6.0
+_LONGEST_GAP_S, _LONGEST_STEPS = 6.0, 2048
 _STEADY, _FREE = 0.008, 0.06  # how far the tempo wanders in a second, as a share of itself
 _LENGTH_NATS = {12: 0.9, 24: 1.5, 6: 1.7, 18: 2.7, 36: 2.8, 48: 2.8, 8: 2.9, 16: 3.9, 72: 3.8}
 _LENGTH_NATS |= {3: 4.6, 4: 4.8, 9: 5.5, 0: 6.0}
@@ -98,11 +100,11 @@ def _rhythm_nats() -> Floats:
     is_syncopated = (place % 12 > 0) & (place % 12 + length > 12) & (length != 8)
     nats = np.asarray(costs + landing + 1.5 * is_syncopated)
     nats[[8, 16], 8], nats[[6, 18], 6] = 0.7, 1.0  # what is begun is usually finished
-    return nats
+    lengths = np.arange(_LONGEST_STEPS)  # from a whole note on, only where one ends matters
+    return nats.take(np.where(lengths < 96, lengths, 96 + lengths % STEPS_PER_QUARTER), axis=1)
 
 
-@dataclass(frozen=True)
-class _Readings:
+class _Readings(NamedTuple):
     """Rival readings of the onsets so far; every array has one entry for each."""
 
     nats: Floats
@@ -130,40 +132,49 @@ def _first_readings() -> _Readings:
 
 def _advance(old: _Readings, gap_s: float) -> tuple[_Readings, Ints]:
     """Extend each reading by every likely length; return the best and which they came from."""
-    elapsed_s = gap_s + old.late_s
-    lengths = np.rint(elapsed_s / old.step_s).astype(np.int64) + np.arange(-7, 8)[:, None]
-    lengths = np.maximum(lengths, 0)  # (choices, readings)
-    drift = old.wander**2 * gap_s
+    elapsed_s, place = gap_s + old.late_s, old.step % STEPS_PER_QUARTER
+    nearest = np.rint(elapsed_s / old.step_s).astype(np.int64)
+    whole = np.maximum(nearest + _CHOICES, 0)  # (choices, readings)
+    lengths, drift = whole.astype(float), old.wander**2 * gap_s
     tempo_variance = old.tempo_variance + drift * old.step_s**2
     covariance = old.covariance + lengths * tempo_variance
     time_variance = old.time_variance + lengths * (old.covariance + covariance) + drift * gap_s
     variance = time_variance + _JITTER_S**2
     error_s = elapsed_s - lengths * old.step_s
 
-    within_table = np.where(lengths < 96, lengths, 96 + lengths % STEPS_PER_QUARTER)
-    nats = old.nats + _rhythm_nats()[old.step % STEPS_PER_QUARTER, within_table]
-    nats += 0.5 * np.log(variance) + 5.5 * np.log1p(error_s**2 / variance / 10)
-    step, step_s = old.step + lengths, old.step_s + covariance / variance * error_s
-    step_s = step_s.clip(0.006, 0.09)
+    table = _rhythm_nats()
+    nats = old.nats + table.take(place * table.shape[1] + whole)
+    nats += 0.5 * np.log(variance) + 5.5 * np.log(1 + error_s**2 / variance / 10)
+
+    best = nats.argpartition(min(4 * _BEAM, nats.size - 1), axis=None)[: 4 * _BEAM]
+    best = best[nats.take(best).argsort()]
+    parent = best % len(place)
+    variance, covariance, error_s = variance.take(best), covariance.take(best), error_s.take(best)
+    step, wander = old.step[parent] + whole.take(best), old.wander[parent]
+    step_s = (old.step_s[parent] + covariance / variance * error_s).clip(0.006, 0.09)
 
     # Readings that agree on place and tempo have the same future, so only the best one stays.
-    best = np.argsort(nats, axis=None)[: 4 * _BEAM]
-    parent = best % len(old.nats)
-    state = np.rint(40 * np.log(step_s.flat[best])) * 48 + step.flat[best] % STEPS_PER_QUARTER * 2
-    distinct = np.unique(state + (old.wander[parent] == _FREE), return_index=True)[1]
-    kept = best[np.sort(distinct)[:_BEAM]]
-    parent = kept % len(old.nats)
-    trust = _JITTER_S**2 / variance.flat[kept]
+    tempo = np.rint(-40 * np.log(step_s)).astype(np.int64)
+    kept = _firsts(tempo * 48 + step % STEPS_PER_QUARTER * 2 + (wander == _FREE))[:_BEAM]
+    best, parent, variance, covariance = best[kept], parent[kept], variance[kept], covariance[kept]
+    trust = _JITTER_S**2 / variance
     return _Readings(
-        nats.flat[kept],
-        step.flat[kept],
-        old.wander[parent],
-        error_s.flat[kept] * trust,
-        step_s.flat[kept],
-        time_variance.flat[kept] * trust,
-        covariance.flat[kept] * trust,
-        tempo_variance[parent] - covariance.flat[kept] ** 2 / variance.flat[kept],
+        nats.take(best),
+        step[kept],
+        wander[kept],
+        error_s[kept] * trust,
+        step_s[kept],
+        time_variance.take(best) * trust,
+        covariance * trust,
+        tempo_variance[parent] - covariance**2 / variance,
     ), parent
+
+
+def _firsts(numbers: Ints) -> Ints:
+    """Return the places at which small numbers first occur, without sorting them."""
+    places, first = np.arange(len(numbers)), np.empty(numbers.max() + 1, np.int64)
+    first[numbers[::-1]] = places[::-1]
+    return np.flatnonzero(first[numbers] == places)
 
 
 def track_beats(onsets_s: Floats) -> Beats:

@@ -20,7 +20,9 @@ from musicrnn.analysis.timing.quantising import (
     written_lengths,
     written_onsets,
 )
-from musicrnn.piece import STEPS_PER_QUARTER, PlayedNote, Recording
+from musicrnn.piece import STEPS_PER_QUARTER, Recording
+
+Spans = Sequence[tuple[int, int]]  # the start and end of each note
 
 _DEFAULT_QUARTER_US = 500_000
 _CHORD_S = 0.04  # onsets closer than this are heard as one
@@ -51,11 +53,11 @@ class Grid:
     def tick_at(self, step: float) -> int:
         return round(float(_along(np.array(step, dtype=float), self.steps, self.ticks)))
 
-    def snap(self, notes: Sequence[PlayedNote], *, is_drum: bool = False) -> list[tuple[int, int]]:
+    def snap(self, notes: Spans, *, is_drum: bool = False) -> list[tuple[int, int]]:
         """The written onset and length in steps of each note of one part."""
         if not notes:
             return []
-        ticks = np.array([(note.start_tick, note.end_tick) for note in notes], dtype=float)
+        ticks = np.array(notes, dtype=float)
         order = np.argsort(ticks[:, 0], kind="stable")
         steps = _along(ticks[order].T, self.ticks, self.steps) - self.lag_steps
         if self.swing:
@@ -85,15 +87,13 @@ def _slack_steps(grid: Grid) -> float:
     return min(0.4, max(0.11, 1.05 * float(np.ptp(grid.steps) / np.ptp(grid.ticks))))
 
 
-def fit_grid(
-    recording: Recording, notes: Sequence[PlayedNote], drums: Sequence[PlayedNote] = ()
-) -> Grid:
+def fit_grid(recording: Recording, notes: Spans, drums: Spans = ()) -> Grid:
     """Keep the file's own beat if the notes do; else shift it, or find the one that they keep.
 
     It stays in any case if the drums keep it, or the Recording has `keep_bars`.
     """
     quarter = max(1, recording.ticks_per_quarter)
-    ticks = np.array([(note.start_tick, note.end_tick) for note in notes or drums], dtype=float)
+    ticks = np.array(notes or drums, dtype=float)
     starts, ends = ticks.reshape(-1, 2).T
     onsets = np.unique(starts)
     grid = Grid(
@@ -136,9 +136,9 @@ def _played(
     return replace(grid, steps=grid.steps - offset, mended=mended)
 
 
-def _keeps_time(drums: Sequence[PlayedNote], grid: Grid) -> bool:
+def _keeps_time(drums: Spans, grid: Grid) -> bool:
     """Whether there are drums, and most strokes are close to the file's sixteenths or triplets."""
-    steps = _along(np.unique([float(note.start_tick) for note in drums]), grid.ticks, grid.steps)
+    steps = _along(np.unique([float(start) for start, _ in drums]), grid.ticks, grid.steps)
     if len(steps) < _FEWEST_STROKES:
         return False
     on_sixteenth, on_triplet, on_beat = (np.abs(distance_to(steps, u)) < 1 for u in (6, 8, 24))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from musicrnn.analysis.timing.barlines import Bars, find_bars, stated_bars
-from musicrnn.analysis.timing.grid import Grid
+from musicrnn.analysis.timing.grid import Grid, Spans
 from musicrnn.analysis.timing.silences import Cuts, bar_line, find_cuts
 from musicrnn.formats.limits import check_length
 from musicrnn.piece import STEPS_PER_QUARTER, Key, Meter, Note, Recording
@@ -69,10 +69,10 @@ def lay_bars(recording: Recording, grid: Grid, notes: Sequence[Note], *, is_band
 
 
 def cut_silences(
-    notes: Sequence[Note], grid: Grid, bars: Bars, *, keep_silences: bool, shrink: bool
+    spans: Spans, grid: Grid, bars: Bars, *, keep_silences: bool, shrink: bool
 ) -> Timeline:
     meters, shift = [(0, bars.meter), *bars.changes], bars.shift_steps
-    spans = [(note.onset_steps + shift, note.end_steps + shift) for note in notes]
+    spans = [(start + shift, end + shift) for start, end in spans]
     cuts = find_cuts(spans, meters)
     if keep_silences:  # half a beat's grace, for a file whose beat is a little off its zero
         start = round(grid.step_at(0)) + shift + STEPS_PER_QUARTER // 2

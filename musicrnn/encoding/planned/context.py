@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from musicrnn.analysis.style.bars import Bar, Bars
+from musicrnn.analysis.style.bars import Bar, Bars, Onset
 from musicrnn.analysis.style.plan import KICKS, SNARES, Plan, Relation, Role
 from musicrnn.analysis.tonality.half_bars import chords_at
 from musicrnn.encoding.keys import shift_to_c
@@ -50,8 +50,11 @@ class PieceContext:
     def moved(self, part: int, bars: Iterable[Bar], direction: int = 1) -> list[Bar]:
         """Turn a part's pitches into tokens, or back. They wrap round at the ends."""
         shift = direction * self.shift * (self.plan.parts[part].role != Role.DRUMS)
+        if not shift:
+            return list(bars)
+        move = [(pitch + shift) % 128 for pitch in range(128)].__getitem__
         return [
-            tuple(o._replace(pitches=tuple((p + shift) % 128 for p in o.pitches)) for o in bar)
+            tuple([Onset(at, tuple(map(move, pitches)), *rest) for at, pitches, *rest in bar])
             for bar in bars
         ]
 
@@ -128,16 +131,23 @@ class Roll:
     @classmethod
     def of(cls, part: Sequence[Bar], bars: Bars) -> Roll:
         sounding, struck, top, bottom, kicks, snares = np.zeros((6, bars.lines[-1]), np.int16)
-        for line, bar in zip(bars.lines, part, strict=False):
-            for position, pitches, lengths, _ in bar:
-                now = line + position
-                for pitch, length in zip(pitches, lengths, strict=True):
-                    sounding[now : now + length] |= 1 << pitch % 12
-                struck[now] = class_set(pitches)
-                top[now : now + lengths[0]] = 1 + pitches[0]
-                bottom[now : now + lengths[-1]] = 1 + pitches[-1]
-                kicks[now] = not set(KICKS).isdisjoint(pitches)
-                snares[now] = not set(SNARES).isdisjoint(pitches)
+        notes = [
+            (line + position, pitch, length)
+            for line, bar in zip(bars.lines, part, strict=False)
+            for position, pitches, lengths, _ in bar
+            for pitch, length in zip(pitches, lengths, strict=True)
+        ]
+        onsets, pitches, lengths = np.array(notes, np.int32).reshape(-1, 3).T
+        lengths, bits = np.minimum(lengths, len(top) - onsets), (1 << pitches % 12).astype(np.int16)
+        note = np.repeat(np.arange(len(notes)), lengths)  # once for each step of its length
+        steps = np.arange(len(note)) + (onsets + lengths - np.cumsum(lengths))[note]
+        np.bitwise_or.at(sounding, steps, bits[note])
+        np.bitwise_or.at(struck, onsets, bits)
+        is_edge = np.diff(onsets, prepend=-1, append=-1) != 0
+        for outer, is_outer in (top, is_edge[:-1][note]), (bottom, is_edge[1:][note]):
+            outer[steps[is_outer]] = 1 + pitches[note[is_outer]]
+        for marks, drums in (kicks, KICKS), (snares, SNARES):
+            marks[onsets[np.equal.outer(drums, pitches).any(axis=0)]] = 1
         return cls(sounding, struck, top, bottom, kicks, snares)
 
 
@@ -176,7 +186,9 @@ class Others:
         by_bar: Array = np.bitwise_or.reduceat(self.sounding, self.context.bars.lines[:-1])
         return by_bar.take(self.context.bar_of)
 
-    def next_onset(self, marks: Array, nth: int = 0) -> Array:
-        """Return the step of the first mark at or after each step, or of a later one."""
-        onsets = np.append(np.flatnonzero(marks), [len(marks)] * (nth + 1))
-        return onsets.take(np.searchsorted(onsets, self.context.steps) + nth)
+
+def next_marked(marks: Array, nth: int = 0) -> Array:
+    """Return the step of the first mark at or after each step, or of a later one."""
+    steps = np.concatenate([[-1], (marks != 0).nonzero()[0], [len(marks)] * (nth + 1)])
+    marked = steps[: len(steps) - nth]
+    return steps[1 + nth :].repeat(marked[1:] - marked[:-1])[:-1]

@@ -72,9 +72,8 @@ def _example(planned: PlannedPiece, variant_columns: list[int]) -> Example:
         rows.append(maker.take())
         rows[-1][:, [TARGET, FIRST_HEARD]] = bookkeeping
         heard = [other for other in plan.order if other != part and rng.random() < _HEARD_SHARE]
-        variant = np.zeros_like(rows[-1])
-        PartRows(COLUMNS, Others(context, heard), steps).hear(variant, maker.taken_times)
-        variants.append(variant[:, variant_columns])
+        no_partner = np.zeros((len(bookkeeping), len(token_inputs.PARTNER)), np.uint16)
+        variants.append(np.hstack([no_partner, COLUMNS.heard(Others(context, heard), maker.times)]))
     whole = np.concatenate(rows)
     copied = len(piece.notes) - int(np.count_nonzero(whole[:, TARGET] < POSITION))
     return Example(whole, np.concatenate(variants), copied)
@@ -92,7 +91,7 @@ def chord_rows(columns: Columns, context: PieceContext, planned: PlannedPiece) -
     return [np.array(rows)] if rows else []
 
 
-def _note_part(context: PieceContext, part: int, maker: PartRows) -> list[tuple[int, bool]]:
+def _note_part(context: PieceContext, part: int, maker: WholePartRows) -> list[tuple[int, bool]]:
     """Return each token of a part, and whether its bar is heard for the first time."""
     tracker, heard, tokens = PartTracker(context, part), set[object](), list[tuple[int, bool]]()
     for number, bar in enumerate(context.parts[part]):
@@ -106,7 +105,7 @@ def _note_part(context: PieceContext, part: int, maker: PartRows) -> list[tuple[
     return tokens
 
 
-def note_bar(tracker: PartTracker, maker: PartRows, bar: Bar) -> list[int]:
+def note_bar(tracker: PartTracker, maker: PartRows | WholePartRows, bar: Bar) -> list[int]:
     """Note a row for each token of the bar that has begun, and return the tokens."""
     tokens = bar_tokens(bar, tracker.plan.velocity, tracker.levels.copy(), is_drum=tracker.is_drum)
     for token in tokens:

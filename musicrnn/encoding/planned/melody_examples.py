@@ -20,10 +20,11 @@ from musicrnn.encoding.planned.examples import chord_rows, encoded, note_bar
 from musicrnn.encoding.planned.melody_form import NEW_BAR
 from musicrnn.encoding.planned.melody_inputs import COLUMNS
 from musicrnn.encoding.planned.melody_tracker import MelodyTracker
-from musicrnn.encoding.planned.rows import PartRows, WholePartRows
+from musicrnn.encoding.planned.rows import WholePartRows
+from musicrnn.encoding.planned.tracker import NO_PITCH
 from musicrnn.encoding.planned.vocabulary import GROUPS, KINDS, POSITION
 from musicrnn.nn.parameters import Array
-from musicrnn.piece import Piece
+from musicrnn.piece import Note, Piece
 
 VELOCITY = 80  # of every note: a melody's loudness is not learned
 _NO_PLAN = Plan((PartPlan(Role.MELODY, 0, 66, 66, 66, 0, 10, 1, 0, VELOCITY, 0, 0),), (), (), ())
@@ -37,8 +38,8 @@ def planned_melody_encoding(name: str) -> Encoding:
 def _encode(piece: Piece, *, has_motifs: bool = True) -> Encoded:
     from musicrnn.harmony.harmoniser import find_chords  # which composing does not wait for
 
-    notes = tuple(replace(note, velocity=VELOCITY) for note in piece.notes)
-    piece = replace(piece, notes=notes, chords=piece.chords or find_chords(piece))
+    notes = [Note(n.onset_steps, n.length_steps, n.pitch, n.part, VELOCITY) for n in piece.notes]
+    piece = replace(piece, notes=tuple(notes), chords=piece.chords or find_chords(piece))
     planned = read_plan(piece, {0: Role.MELODY}, has_motifs=has_motifs)
     context = PieceContext(piece, planned.bars, planned.plan, has_pickup=piece.has_pickup)
     bars = context.moved(0, planned.parts[0])
@@ -57,7 +58,7 @@ def _with_plan(context: PieceContext, bars: list[Bar]) -> Array:
             tracker.skip(bar)
             continue
         is_known = later and (context.is_copy(0, number + 1) or rng.random() < _FOLLOWED_SHARE)
-        tracker.begin(later[0].pitches[0] if is_known else None)
+        tracker.begin(later[0].pitches[0] if is_known else NO_PITCH)
         tokens += note_bar(tracker, maker, bar)
     rows = maker.take()
     rows[:, TARGET] = tokens
@@ -88,5 +89,5 @@ def _without_plan(planned: PlannedPiece, bars: list[Bar]) -> Array:
     return rows
 
 
-def _maker(context: PieceContext) -> PartRows:
+def _maker(context: PieceContext) -> WholePartRows:
     return WholePartRows(COLUMNS, Others(context, ()), COLUMNS.step_table(context))

@@ -40,8 +40,7 @@ def _tonic(p: Place) -> int:
 
 
 def _positions_below(t: MelodyTracker) -> Any:
-    is_due = (t.position < 0) | ((t.struck > 0) & (t.needs_length == 0))
-    return where(t.asking > 0, 1 + t.bar_names, t.steps * is_due)
+    return where(t.asking > 0, 1 + t.bar_names, token_inputs.positions_below(t))
 
 
 def _bar_guess(i: int) -> Feature[MelodyTracker]:
@@ -72,7 +71,7 @@ def _matched_shape(t: MelodyTracker) -> int:
 
 
 def _to_following(t: MelodyTracker) -> Any:
-    return (t.next_pitch != NO_PITCH) * (1 + grade(range(-11, 13), t.next_pitch - t.anchor))
+    return (t.following != NO_PITCH) * (1 + grade(range(-11, 13), t.following - t.anchor))
 
 
 _PLACE: list[Feature[Place]] = [
@@ -104,7 +103,7 @@ _TOKEN: list[Feature[Any]] = [
     graded("above lowest", range(25), lambda t: t.anchor - t.lowest),
     graded("below highest", range(25), lambda t: t.highest - t.anchor),
     classes("classes used", lambda t: t.classes_used),
-    pitch("following", lambda t: 1 + t.next_pitch, range(-7, 8)),
+    pitch("following", lambda t: 1 + t.following, range(-7, 8)),
     one_hot("to following", 26, _to_following),
 ]  # fmt: skip
 

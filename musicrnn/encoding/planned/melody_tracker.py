@@ -6,8 +6,8 @@ from musicrnn.analysis.style.bars import Bar
 from musicrnn.analysis.style.plan import BarPlan
 from musicrnn.encoding.echoes import Echoes
 from musicrnn.encoding.planned.context import PieceContext
-from musicrnn.encoding.planned.melody_form import BAR_GUESSES, Form
-from musicrnn.encoding.planned.tracker import NO_PITCH, PartTracker
+from musicrnn.encoding.planned.melody_form import BAR_GUESSES, NEW_BAR, Form
+from musicrnn.encoding.planned.tracker import PartTracker
 from musicrnn.encoding.planned.vocabulary import END, NOTHING, POSITION, length_token
 from musicrnn.encoding.recall import LongestMatch
 
@@ -20,7 +20,7 @@ class MelodyTracker(PartTracker):
     CHANGING = (
         *PartTracker.CHANGING, "asking", "bar_names", "bar_guesses", "lag_trusts",
         "followers_trust", "into_strain", "echoed", "agreements", "shape_match.guess",
-        "shape_match.length", "lowest", "highest", "classes_used", "next_pitch",
+        "shape_match.length", "lowest", "highest", "classes_used", "following",
     )  # fmt: skip
 
     def __init__(self, context: PieceContext, part: int) -> None:
@@ -30,10 +30,6 @@ class MelodyTracker(PartTracker):
         self.pitch = 0  # the last one
         self.form = Form()
         self._read_form(is_asking=False)
-
-    def begin(self, following: int | None = None) -> None:
-        self.next_pitch = NO_PITCH if following is None else following
-        super().begin(following)
 
     def skip(self, bar: Bar) -> None:
         number, before = len(self.bars), -1
@@ -55,13 +51,14 @@ class MelodyTracker(PartTracker):
     def ask(self) -> None:
         """Make the next token say whether the bar is new, or else which earlier one it is."""
         self._read_form(is_asking=True)
-        self._look()
+        self._listen()
 
     def answer(self, bar: Bar) -> int:
         token = self.previous = self.form.add(bar)
         self.echoes.add(self.form.order[-1], self.bar)
-        self._read_form(is_asking=False)
-        self._look()
+        if token == NEW_BAR:  # or else it is skipped
+            self._read_form(is_asking=False)
+            self._listen()
         return token
 
     def _read_form(self, *, is_asking: bool) -> None:
@@ -91,6 +88,9 @@ class MelodyTracker(PartTracker):
 
     def _look(self) -> None:
         super()._look()
+        self._listen()
+
+    def _listen(self) -> None:
         kind = _PITCH + len(self.pitches) if self.position >= 0 and not self.lengths else _ONSET
         place = 4 * self.position + (_WHICH_BAR if self.asking else kind)
         self.echoed, best, second = self.echoes.guesses(place, self.bar)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from struct import Struct
 from typing import Any, TypeVar
 
 import numpy as np
@@ -64,6 +65,12 @@ class Columns:
         """Return the features that are the same for every part."""
         return _by_step(self.step, context, len(context.steps))
 
+    def heard(self, others: Others, times: Array) -> Array:
+        """Return the columns that tell of the other parts, for tokens at `times`."""
+        groups = (self.others, times[:, 0]), (self.ahead, times[:, 1])
+        columns = [feature.value(others).take(at) for group, at in groups for feature in group]
+        return np.array(columns, np.uint16).T
+
     def chord_row(self, tracker: ChordTracker) -> Array:
         row: Array = self.blank(1)[0]
         row[self.span(self.place)] = _values(self.place, Place(tracker.context, tracker.half // 2))
@@ -88,70 +95,72 @@ class Columns:
         return mask
 
 
-class PartRows:
-    """Rows for a part that hears some of the others. `note` each token's state, then `take`.
-
-    This one works the inputs out at each token, which suits a few rows at a time.
-    """
+class _Rows:
+    """Rows for a part that hears some of the others. `note` each token's state, then `take`."""
 
     def __init__(self, columns: Columns, others: Others, steps: Array) -> None:
-        self.columns, self.context, self.steps = columns, others.context, steps
+        self.columns, self.others, self.steps = columns, others, steps
         self.by_token = [feature.value for feature in columns.token]
-        self.others = _by_step(columns.others, others, len(steps))
+
+    def _opening(self, tracker: PartTracker) -> list[int]:
+        """Return the columns that stay the same through a bar."""
+        place = _values(self.columns.place, Place(self.others.context, tracker.bar))
+        return [0, 0, *place, *_values(self.columns.bar, tracker)]
+
+
+class PartRows(_Rows):
+    """Works the inputs out at each token, which suits a few rows at a time."""
+
+    def __init__(self, columns: Columns, others: Others, steps: Array) -> None:
+        super().__init__(columns, others, steps)
+        self.heard = _by_step(columns.others, others, len(steps))
         self.ahead = _by_step(columns.ahead, others, len(steps))
+        self.no_chords = bytes(2 * len(columns.chords))
+        self.pack = Struct(f"{columns.span(columns.token).stop}H").pack
         self.clear()
 
     def clear(self) -> None:
-        self.noted: list[list[int]] = []
-        self.times: list[tuple[int, int]] = []
+        self.noted: list[Any] = []
 
     def note(self, tracker: PartTracker) -> None:
         if tracker.position < 0:
             self.opening = self._opening(tracker)
-        self.noted.append(self.opening + [value(tracker) for value in self.by_token])
-        self.times.append(_times(tracker))
+        now, ahead = _times(tracker)
+        start = self.pack(*self.opening, *[value(tracker) for value in self.by_token])
+        self.noted += start, self.heard[now], self.ahead[ahead], self.steps[now], self.no_chords
 
     def take(self) -> Array:
         """Return the rows noted since the last call."""
-        rows = self._completed(np.array(self.noted, np.uint16), np.array(self.times))
+        rows = np.frombuffer(bytearray().join(self.noted), np.uint16)
         self.clear()
-        return rows
-
-    def _opening(self, tracker: PartTracker) -> list[int]:
-        """Return the columns that stay the same through a bar."""
-        place = _values(self.columns.place, Place(self.context, tracker.bar))
-        return [0, 0, *place, *_values(self.columns.bar, tracker)]
-
-    def _completed(self, noted: Array, times: Array) -> Array:
-        now, ahead = times.T
-        by_time = self.others.take(now, 0), self.ahead.take(ahead, 0), self.steps.take(now, 0)
-        no_chords = np.zeros((len(noted), len(self.columns.chords)), np.uint16)
-        return np.concatenate([noted, *by_time, no_chords], axis=1)
-
-    def hear(self, rows: Array, times: Array) -> None:
-        """Fill in what is heard of the other parts at `times`."""
-        rows[:, self.columns.span(self.columns.others)] = self.others[times[:, 0]]
-        rows[:, self.columns.span(self.columns.ahead)] = self.ahead[times[:, 1]]
+        return rows.reshape(-1, FIRST_HEARD + 1 + len(self.columns.features))
 
 
-class WholePartRows(PartRows):
+class WholePartRows(_Rows):
     """Only records each token's state, and works each input out once, for all of them."""
 
-    def clear(self) -> None:
-        self.trace, self.openings = Trace(self.columns.tracker), list[list[int]]()
+    def __init__(self, columns: Columns, others: Others, steps: Array) -> None:
+        super().__init__(columns, others, steps)
+        self.openings: list[list[int]] = []
 
     def note(self, tracker: PartTracker) -> None:
         if tracker.position < 0:
+            if not self.openings:
+                self.trace = Trace(tracker)
             self.openings.append(self._opening(tracker))
-        self.trace.record(tracker)
+        self.trace.record()
 
     def take(self) -> Array:
-        """Return all the rows. Their times are left in `taken_times`."""
-        trace = self.trace.arrays()
-        openings = np.array(self.openings, np.uint16)[np.cumsum(trace.position < 0) - 1]
-        by_token = np.array([value(trace) for value in self.by_token], np.uint16)
-        self.taken_times = np.column_stack(_times(trace))
-        return self._completed(np.hstack([openings, by_token.T]), self.taken_times)
+        """Return all the rows. Their times are left in `times`."""
+        trace, columns = self.trace.arrays(), self.columns
+        self.times = np.column_stack(_times(trace))
+        return np.hstack([
+            np.array(self.openings, np.uint16)[np.cumsum(trace.position < 0) - 1],
+            np.array([value(trace) for value in self.by_token], np.uint16).T,
+            columns.heard(self.others, self.times),
+            self.steps[self.times[:, 0]],
+            np.zeros((len(self.times), len(columns.chords)), np.uint16),
+        ])  # fmt: skip
 
 
 def _times(t: PartTracker) -> tuple[int, int]:

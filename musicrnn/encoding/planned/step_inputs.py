@@ -12,7 +12,7 @@ import numpy as np
 from musicrnn.analysis.style.plan import Role
 from musicrnn.analysis.tonality.half_bars import QUALITIES, nearest_quality
 from musicrnn.encoding.features import Feature, one_hot
-from musicrnn.encoding.planned.context import Others, PieceContext, clashing, class_set
+from musicrnn.encoding.planned.context import Others, PieceContext, clashing, class_set, next_marked
 from musicrnn.encoding.planned.tables import (
     PITCH_CLASS,
     STEPS,
@@ -62,7 +62,7 @@ STEP: list[Feature[PieceContext]] = [
 
 def _striking(o: Others) -> Array:
     marks = o.struck, o.bass_onsets, o.melody_onsets, o.kicks, o.snares
-    flags: Array = sum((mark > 0) << i for i, mark in enumerate(marks)) + np.zeros(1, int)
+    flags: Array = np.bitwise_or.reduce([np.sign(mark) << i for i, mark in enumerate(marks)])
     return flags
 
 
@@ -84,16 +84,17 @@ OTHERS: list[Feature[Others]] = [
 
 def _next_onset(name: str, marks: Callable[[Others], Array], nth: int = 0) -> Feature[Others]:
     def token(o: Others) -> Array:
-        step, context = o.next_onset(marks(o), nth), o.context
-        tokens = np.where(step < context.bar_ends, POSITION + step - context.bar_starts, END)
-        return tokens if marks(o).any() else np.full(len(step), -1)
+        if not (marked := marks(o)).any():
+            return np.full(len(marked), -1)
+        step, context = next_marked(marked, nth), o.context
+        return np.where(step < context.bar_ends, POSITION + step - context.bar_starts, END)
 
     return guess(name, token)
 
 
 def _to_onset(name: str, marks: Callable[[Others], Array]) -> Feature[Others]:
     def steps(o: Others) -> Array:
-        gaps: Array = o.next_onset(marks(o)) - o.context.steps + 1
+        gaps: Array = next_marked(marks(o)) - o.context.steps + 1
         return np.where(gaps < 97, gaps, 0)
 
     return duration(name, steps, is_input=True)

@@ -74,7 +74,7 @@ def _spare_snares(t: PartTracker) -> Any:
     return t.snares_due - sum(later & bit > 0 for bit in _BEAT_BITS)
 
 
-def _positions_below(t: PartTracker) -> int:
+def positions_below(t: PartTracker) -> int:
     return t.steps * (((t.struck > 0) & (t.needs_length == 0)) | (t.position < 0))
 
 
@@ -168,7 +168,7 @@ TOKEN: list[Feature[PartTracker]] = [
         "pitches below", POSITION + 1,
         lambda t: where(t.struck > 0, t.anchor, POSITION * (t.position >= 0)),
     ),
-    Feature("positions below", len(_POSITIONS), _positions_below),
+    Feature("positions below", len(_POSITIONS), positions_below),
     Feature("needs length", 2, lambda t: t.needs_length),
     Feature("may be loud", 2, lambda t: (t.previous < POSITION) & (t.is_drum | (t.struck == 1))),
     # Time.

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import chain
 from operator import attrgetter
+from struct import Struct
 from types import SimpleNamespace
 from typing import Any
 
@@ -33,27 +33,38 @@ def at_least(value: Any, limit: Any) -> Any:
 def grade(edges: Sequence[float], value: Any) -> Any:
     """Say how many of `edges` a value has reached."""
     if isinstance(value, np.ndarray):
-        return np.searchsorted(edges, value, "right")
+        return np.array(edges).searchsorted(value, "right")
     return bisect_right(edges, value)
 
 
 class Trace:
-    def __init__(self, tracker: type[PartTracker]) -> None:
-        self.read, self.states = attrgetter(*tracker.CHANGING), list[tuple[Any, ...]]()
+    """Keeps the numbers packed, as NumPy is slow to take them one by one."""
 
-    def record(self, tracker: PartTracker) -> None:
-        self.tracker = tracker
-        self.states.append(self.read(tracker))
+    def __init__(self, tracker: PartTracker) -> None:
+        """`tracker` has begun a bar, and so has every attribute."""
+        values = {name: attrgetter(name)(tracker) for name in tracker.CHANGING}
+        self.sizes = {name: len(v) for name, v in values.items() if isinstance(v, Sequence)}
+        self.singles = [name for name in values if name not in self.sizes]
+        self.read_singles, self.read_sequences = attrgetter(*self.singles), attrgetter(*self.sizes)
+        self.pack = Struct(f"{len(self.singles) + sum(self.sizes.values())}i").pack
+        self.tracker, self.states = tracker, list[bytes]()
+
+    def record(self) -> None:
+        numbers = [*self.read_singles(self.tracker)]
+        for sequence in self.read_sequences(self.tracker):
+            numbers += sequence
+        self.states.append(self.pack(*numbers))
 
     def arrays(self) -> Any:
         """Return a stand-in for the tracker, whose numbers each have a last axis of tokens."""
-        tracker, count = self.tracker, len(self.states)
-        whole = SimpleNamespace(**{n: np.array(getattr(tracker, n)) for n in tracker.FIXED})
-        for name, values in zip(tracker.CHANGING, zip(*self.states, strict=True), strict=True):
-            if isinstance(values[0], Sequence):
-                array = np.fromiter(chain.from_iterable(values), int).reshape(count, -1).T
-            else:
-                array = np.fromiter(values, int, count)
+        table = np.frombuffer(b"".join(self.states), np.intc).reshape(len(self.states), -1)
+        columns = table.T.astype(np.intp, order="C")
+        arrays, start = dict(zip(self.singles, columns, strict=False)), len(self.singles)
+        for name, size in self.sizes.items():
+            arrays[name], start = columns[start : start + size], start + size
+        arrays |= {name: np.array(getattr(self.tracker, name)) for name in self.tracker.FIXED}
+        whole = SimpleNamespace()
+        for name, array in arrays.items():
             owner, _, attribute = name.rpartition(".")
             place = vars(whole).setdefault(owner, SimpleNamespace()) if owner else whole
             setattr(place, attribute, array)

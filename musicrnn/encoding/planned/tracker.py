@@ -78,8 +78,7 @@ class Recalled(NamedTuple):
 class PartTracker:
     """For each bar call `skip`, or else `begin` and then `advance` with each token up to END.
 
-    A token's inputs read only the FIXED and CHANGING attributes. `trace.py` records the latter,
-    so a sequence among them is replaced and never changed in place.
+    A token's inputs read only the FIXED and CHANGING attributes. `trace.py` records the latter.
     """
 
     FIXED: ClassVar[tuple[str, ...]] = ("is_drum", "register", "roots", "scale", "degrees")
@@ -100,7 +99,9 @@ class PartTracker:
         self.register = self.plan.register + context.shift * (not self.is_drum)
         self.bars: list[Bar] = []
         self.previous = NOTHING
+        self.velocities = [max(1, min(self.plan.velocity + above, 127)) for above in LEVELS]
         self.levels: dict[int, int] = {}
+        self.guesses: Sequence[int] = ()
         self.runs = [0] * len(RECALLED)  # of right guesses, by each recalled bar
         self.latest: dict[object, int] = {}  # the last bar with notes, by its chords
         self.pitch_match, self.leap_match = LongestMatch(), LongestMatch()
@@ -114,7 +115,7 @@ class PartTracker:
         self.last = Onset(0, (), (), ())  # the onset before this one
         self.last_step = self.gap = self.leap = self.length = 0
         self.ends: list[int] = []  # of the notes that may still sound
-        self.classes_before = 0  # in the last two bars
+        self.classes_last = self.classes_before = 0  # in the last bar, and in the last two
 
     def skip(self, bar: Bar) -> None:
         """Pass over a bar that has no tokens."""
@@ -123,7 +124,7 @@ class PartTracker:
             self._remember(onset, line + onset.position)
         self._close(bar)
 
-    def begin(self, following: int | None = None) -> None:
+    def begin(self, following: int = NO_PITCH) -> None:
         """`following` is the next bar's first pitch, if that is settled."""
         context, self.bar, self.following = self.context, len(self.bars), following
         planned = self.bar_plan = self._planned()
@@ -136,16 +137,15 @@ class PartTracker:
         self.non_chord_notes_due, self.kit_due = planned.non_chord_notes, planned.kit
         self.kicks_due, self.snares_due = planned.kicks, planned.snares
         self.half = self.steps // (2 if context.bars.beats(self.bar) % 3 else 3)
-        before = (
-            o._replace(position=o.position + self.half - self.steps)
-            for o in (*self.bars[-1:], ())[0]
-        )
-        self.half_ago = tuple(onset for onset in before if 0 <= onset.position < self.half)
+        early = self.steps - self.half
+        last = [Onset(at - early, *notes) for at, *notes in (self.bars or [()])[-1] if at >= early]
+        self.half_ago = tuple(onset for onset in last if onset.position < self.half)
         alike = self.latest.get(context.harmonies[self.bar], self.bar)
         lags = planned.lag, 1, 2, 4, self.bar - alike
         earlier = [self.bars[-lag] if 0 < lag <= self.bar else () for lag in lags]
         partner: Sequence[Bar] = context.parts.get(planned.partner - 1, ())
-        self.recalled = [*map(Recalled.of, (*earlier, (), partner[self.bar] if partner else ()))]
+        bars = *earlier, self.half_ago, partner[self.bar] if partner else ()
+        self.recalled = [*map(Recalled.of, bars)]
         self.recalled_lines = [context.bars.lines[max(self.bar - lag, 0)] for lag in (*lags, 0, 0)]
         self.runs = [*self.runs[:-1], 0]  # the partner may be another
         self._open(-1)
@@ -156,7 +156,7 @@ class PartTracker:
         if LOUD <= token < END:
             self.level = self.levels[self.anchor * self.is_drum] = token - LOUD
             return
-        guessed = zip(self.guesses, self.runs, strict=True)
+        guessed = zip(self.guesses, self.runs)  # noqa: B905 (a keyword doubles the time)
         self.runs = [run + 1 if guess == token else 0 for guess, run in guessed]
         if token < POSITION:
             self._strike(token)
@@ -218,7 +218,7 @@ class PartTracker:
         self.ends = [end for end in self.ends if end > self.now]
         if self.onsets and (later := self.onsets[-1].position + self.half) < self.steps:
             self.half_ago += (Onset(later, *self.onsets[-1][1:]),)
-        self.recalled[-2] = Recalled.of(self.half_ago)
+            self.recalled[-2] = Recalled.of(self.half_ago)
         self.ringing, self.struck_before = len(self.ends), len(self.last.pitches)
         self.classes_at_onset, self.needs_length = 0, False
         self._stand_on(self.register % 128 if self.tops[0] == NO_PITCH else self.tops[0])
@@ -226,14 +226,17 @@ class PartTracker:
 
     def _look(self) -> None:
         looks = [bar.look(self) if bar.positions else _UNRECALLED for bar in self.recalled]
-        self.guesses, self.leaps = zip(*looks, strict=True)
+        self.guesses, self.leaps = zip(*looks)  # noqa: B905
 
     def _end_onset(self) -> None:
-        if self.pitches:
-            levels = [self.levels.get(p * self.is_drum, USUAL_LEVEL) for p in self.pitches]
-            velocities = (max(1, min(self.plan.velocity + LEVELS[level], 127)) for level in levels)
-            lengths = self.lengths or [min(_DRUM_STEPS, self.steps - self.position)] * len(levels)
-            onset = Onset(self.position, tuple(self.pitches), tuple(lengths), tuple(velocities))
+        if pitches := self.pitches:
+            levels, lengths = self.levels, self.lengths
+            if self.is_drum:
+                velocities = [self.velocities[levels.get(drum, USUAL_LEVEL)] for drum in pitches]
+            else:
+                velocities = [self.velocities[levels.get(0, USUAL_LEVEL)]] * len(pitches)
+            lengths = lengths or [min(_DRUM_STEPS, self.steps - self.position)] * len(pitches)
+            onset = Onset(self.position, tuple(pitches), tuple(lengths), tuple(velocities))
             self.onsets.append(onset)
             self._remember(onset, self.now)
 
@@ -254,4 +257,5 @@ class PartTracker:
         if bar:
             self.latest[self.context.harmonies[len(self.bars)]] = len(self.bars)
         self.bars.append(bar)
-        self.classes_before = class_set(p for b in self.bars[-2:] for o in b for p in o.pitches)
+        classes = class_set({pitch for onset in bar for pitch in onset.pitches})
+        self.classes_before, self.classes_last = classes | self.classes_last, classes
