@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from musicrnn.qualities import intervals
 
@@ -18,6 +18,7 @@ MAX_LINES = 48  # of a file that are looked at; any more are the emptiest
 DRUM_CHANNEL = 9
 STRAIGHT = 0.5  # the share of a quarter note that its first eighth takes, without swing
 
+_Value = TypeVar("_Value")
 Texture = Literal["melody", "full"]
 
 MODES = {
@@ -31,6 +32,11 @@ MODES = {
 }
 # The key signature of each mode on C.
 MODE_SHARPS = dict(zip(MODES, (0, -3, -2, -1, -4, 1, -5), strict=True))
+
+
+def without_repeats(changes: Iterable[tuple[int, _Value]]) -> list[tuple[int, _Value]]:
+    """Leave out of a map the entries that change nothing."""
+    return [next(run) for _, run in groupby(changes, lambda pair: pair[1])]
 
 
 def _letter(fifths: int) -> str:

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from musicrnn.analysis.parts.lines import Line
 from musicrnn.analysis.parts.repairs import Origins
-from musicrnn.analysis.timing.timeline import Timeline, without_repeats
+from musicrnn.analysis.timing.timeline import Timeline
 from musicrnn.analysis.tonality.key import find_key
 from musicrnn.formats.limits import check_length
 from musicrnn.formats.marks import section_marks
-from musicrnn.piece import NO_CHORD, STEPS_PER_QUARTER, Key, Note, Piece, Recording
+from musicrnn.piece import NO_CHORD, STEPS_PER_QUARTER, Key, Note, Piece, Recording, without_repeats
 
 
 def assemble(

@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import TypeVar
 
-from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.errors import OptionError
-from musicrnn.piece import Key, Piece
+from musicrnn.piece import Key, Piece, without_repeats
 
 _Value = TypeVar("_Value")
 _Map = tuple[tuple[int, _Value], ...]

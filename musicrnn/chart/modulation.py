@@ -6,12 +6,11 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.chart.sections import Section
 from musicrnn.errors import OptionError
 from musicrnn.parsing.forms import BRIDGE, CHORUS, INTRO, OUTRO, VERSE, Heading
 from musicrnn.parsing.instruments import instrument_range
-from musicrnn.piece import MODES, NO_CHORD, Chord, Key, Note, Piece
+from musicrnn.piece import MODES, NO_CHORD, Chord, Key, Note, Piece, without_repeats
 from musicrnn.qualities import quality_of
 
 Range = tuple[int, int]

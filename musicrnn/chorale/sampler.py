@@ -86,11 +86,11 @@ class _Chooser:
         roles = [take.cursor.role for take in takes]
         biased = (logits + self.bias[roles]) * self.caution[roles, None]
         tokens: list[int | None] = []
-        for i, (take, drawn) in enumerate(zip(takes, self.sampler.draw(biased), strict=True)):
-            rules = take.rules
-            token: int | None = rules.wanted if rules.wanted >= 0 else drawn
-            if rules.wanted < 0 and (not rules.permits(drawn) or rules.faults(drawn)):
-                token = self.sampler.redraw(i, logits[i] > FORBIDDEN, rules.permits, rules.faults)
+        for i, take in enumerate(takes):
+            rules, allowed = take.rules, np.flatnonzero(logits[i] > FORBIDDEN)
+            token: int | None = rules.wanted
+            if rules.wanted < 0:
+                token = self.sampler.draw(allowed, biased[i, allowed], rules.permits, rules.faults)
                 take.faults += 0 if token is None else rules.faults(token)
             is_scored = rules.passage.is_join or (self.score.home and rules.is_closing())
             if token is not None and is_scored:

@@ -12,7 +12,6 @@ from musicrnn.analysis import selection
 from musicrnn.analysis.excerpts import moved_pitch
 from musicrnn.analysis.style.bars import music_start
 from musicrnn.analysis.tidy import Tidied
-from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.chart.modulation import key_of
 from musicrnn.chart.sections import Section, inherited, usual_lengths
 from musicrnn.errors import OptionError, cure, warn
@@ -20,7 +19,7 @@ from musicrnn.formats.limits import check_length, check_notes
 from musicrnn.formats.marks import key_mark
 from musicrnn.formats.messages import MARKER, SYSEX, belongs_to_a_note, text_event
 from musicrnn.parsing.forms import BLUES, CHORUS, INTRO, USUAL_BARS, VERSE, Form, section_kind
-from musicrnn.piece import STEPS_PER_QUARTER, Chord, Event, Meter, Recording, Track
+from musicrnn.piece import STEPS_PER_QUARTER, Chord, Event, Meter, Recording, Track, without_repeats
 
 _EARLY_STEPS = 3  # by which a played note may come before the bar that it belongs to
 _Value = TypeVar("_Value")

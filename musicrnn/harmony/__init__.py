@@ -9,3 +9,7 @@
 4. Close: the last chord holds the last note. If that can be the tonic, a cadence leads to it.
 5. Voice (`voicing.py`): Viterbi again, over each chord's inversions, for the least motion.
 """
+
+# The options list these, and must not wait for the code behind them to be imported.
+METHODS = ("lstm", "hmm")
+PATTERNS = ("block", "arpeggio", "alberti", "waltz", "oom-pah")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from musicrnn.analysis.tonality.chords import Chords
 from musicrnn.analysis.tonality.chroma import DOWN, STRONG, bar_beats
 from musicrnn.errors import MusicError
+from musicrnn.harmony import PATTERNS
 from musicrnn.harmony.breaks import outside_breaks
 from musicrnn.harmony.voicing import voice
 from musicrnn.parsing.instruments import instrument_range
@@ -75,14 +76,10 @@ def _oom_pah(pitches: Sequence[int], bass: int, edges: Sequence[int]) -> list[St
     return [low._replace(end=edges[1]), *chord]
 
 
-_PATTERNS: dict[str, Pattern] = {
-    "block": _block,
-    "arpeggio": partial(_broken, (0, 1, 2, 1)),
-    "alberti": partial(_broken, (0, 2, 1, 2)),
-    "waltz": _waltz,
-    "oom-pah": _oom_pah,
-}
-PATTERNS = tuple(_PATTERNS)
+_PLAYERS: Sequence[Pattern] = (
+    _block, partial(_broken, (0, 1, 2, 1)), partial(_broken, (0, 2, 1, 2)), _waltz, _oom_pah,
+)  # fmt: skip
+_PATTERNS = dict(zip(PATTERNS, _PLAYERS, strict=True))
 _DANCES = (_waltz, _oom_pah)  # their bass goes to the fifth while a chord lasts
 
 

@@ -25,7 +25,6 @@ from musicrnn.nn.tagger import Tagger, TaggerSize
 from musicrnn.piece import Piece
 
 KIND = "harmoniser"
-METHODS = ("lstm", "hmm")
 BUNDLED = Path(__file__).parents[1] / "styles" / f"{KIND}{storage.SUFFIX}"
 
 # The HMM's say beside the network, which has already weighed the same notes and their neighbours.

@@ -12,8 +12,9 @@ import numpy as np
 from musicrnn.analysis.tonality.chords import chord_tones, label_chords
 from musicrnn.analysis.tonality.chroma import ACCENTS
 from musicrnn.errors import MusicError
+from musicrnn.harmony import METHODS
 from musicrnn.harmony.features import ROWS, TRIADS, MelodyFeatures, triad_tags
-from musicrnn.harmony.harmoniser import METHODS, Harmoniser, find_chords
+from musicrnn.harmony.harmoniser import Harmoniser, find_chords
 from musicrnn.nn.hmm import HMM, Counts, baum_welch, known_counts
 from musicrnn.nn.parameters import Array
 from musicrnn.nn.tagger import IGNORED, Example, Tagger, TaggerSettings, TaggerSize, fit

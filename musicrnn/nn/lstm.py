@@ -10,7 +10,10 @@
 
 Dimensions: T time steps, B sequences in the batch, D inputs, H units.
 `dx` is the gradient of the loss with respect to `x`. `np.multiply(a, b, out=c)` is `c = a * b`
-without a new array. The parts of (1) that need no loop over time are in `recurrent.py`.
+without a new array.
+
+`step` is the equations for one token. `forward` is the same for a window of many sequences, and
+keeps what `backward` needs. The parts of (1) that need no loop are in `recurrent.py`.
 """
 
 from __future__ import annotations
@@ -22,7 +25,7 @@ from musicrnn.nn.recurrent import Cell, blocks
 
 
 def squash(z: Array) -> None:
-    """Turn sums (4, B, H) into gates in place, by one tanh: sigmoid(z) = (1 + tanh(z / 2)) / 2."""
+    """Turn sums (4, ...) into gates in place, by one tanh: sigmoid(z) = (1 + tanh(z / 2)) / 2."""
     sigmoids = z[:3]
     sigmoids *= 0.5
     np.tanh(z, out=z)
@@ -34,15 +37,25 @@ class LSTM(Cell):
     GATES = 4
     STATES = 2  # h and c
 
+    def step(self, x: Array, state: Array) -> Array:
+        h, c = state[0], state[1]  # (H,) each
+        z = x @ self.weights["Wx"]  # (1), (4, H)
+        z += h @ self.weights["Wh"]  # (1)
+        z += self.weights["bias"][:, 0]  # (1)
+        squash(z)  # (2) to (5)
+        i, f, o, g = z[0], z[1], z[2], z[3]
+        c *= f  # (6)
+        c += i * g  # (6)
+        output: Array = np.multiply(o, np.tanh(c), out=h)  # (7)
+        return output
+
     def forward(self, x: Array, state: Array, starts: Array, Wh_mask: Array | None = None) -> Array:
         T, B, H = *starts.shape, self.hidden
         self.gates = self._begin(x, starts, Wh_mask)  # (4, T, B, H): x_t Wx + bias, so far
         z = self._buffer("sums", 4, B, H)
         self.c_before = self._buffer("c_before", T, B, H)
         self.tanh_c = self._buffer("tanh_c", T, B, H)
-        Wh, z_blocks = self.Wh, z
-        if T > 1:  # worth a copy
-            Wh, z_blocks = self._in_order("Wh", blocks(Wh)), blocks(z)
+        Wh, z_blocks = self._in_order("Wh", blocks(self.Wh)), blocks(z)
         h, c = state  # (B, H) each
         for t in range(T):
             h_before = self._carry(t, h, self.h_before[t])

@@ -77,6 +77,23 @@ class Network:
         shape = self.size.layers, self.cells[0].STATES, batch, self.size.hidden
         return np.zeros(shape, self.groups.dtype)
 
+    def step(self, inputs: Array, hints: Array, sets: Array, state: Array) -> Array:
+        """Return the logits (V,) after one token, before the grammar rules any out.
+
+        This is `forward` without the axes of time and batch, which would double its time.
+        """
+        weights, (G, V) = self.parameters.weights, self.groups.shape
+        h = np.add.reduce(weights["embedding"].take(inputs, axis=0))  # (D,)
+        for layer, cell in enumerate(self.cells):
+            h = cell.step(h, state[layer, :, 0])
+        scores = h.dot(weights["output.W"])  # (V + G + 1 + K + S,)
+        scores += weights["output.bias"]
+        first_set = V + G + 1 + len(hints)
+        np.add.at(scores, hints, scores[V + G + 1 : first_set].copy())
+        scores[V : V + sets.shape[1]] += scores[first_set:].dot(sets)
+        logits: Array = scores[:V] + scores[V : V + G].dot(self.groups)
+        return logits
+
     def forward(self, window: Window, state: Array, dropout: Dropout = NO_DROPOUT) -> Array:
         """Return the logits (N, V), and move `state` on to the window's end, in place."""
         weights, (G, V) = self.parameters.weights, self.groups.shape

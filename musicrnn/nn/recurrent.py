@@ -57,6 +57,10 @@ class Cell(ABC):
         dropout on the recurrent weights. The next call overwrites the array returned.
         """
 
+    def step(self, x: Array, state: Array) -> Array:
+        """Return h (H,) for one x (D,), and move `state` (S, H) on."""
+        return self.forward(x[None, None], state[:, None], np.zeros((1, 1), bool)).ravel()
+
     @abstractmethod
     def backward(self, dh_above: Array) -> Array:
         """Fill in `grads` and return dx (T, B, D), given the gradient of `forward`'s result.

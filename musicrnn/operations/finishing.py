@@ -14,7 +14,6 @@ from musicrnn.arrangement.choosing import can_add_parts
 from musicrnn.arrangement.lineup import RHYTHM_SECTION, missing_roles
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.modulation import with_sections
-from musicrnn.harmony.accompaniment import accompany
 from musicrnn.model import BAND, Model, as_model
 from musicrnn.options.table import Options
 from musicrnn.piece import Piece
@@ -80,6 +79,8 @@ def _with_backing(
         return with_left_hand(piece, options.grade or 1, rng)
     programs = options.instrument[options.melody :]
     if options.accompany not in (None, BAND):
+        from musicrnn.harmony.accompaniment import accompany
+
         piece = accompany(piece, options.accompany, *(programs or _pattern_sounds(options))[:1])
         programs = ()
     if not (options.has_groove or options.accompany == BAND or not piece.notes):

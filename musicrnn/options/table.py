@@ -17,8 +17,7 @@ from musicrnn.analysis.similarity.fingerprints import WINDOW_NOTES
 from musicrnn.analysis.style.plan import Role
 from musicrnn.biases import Biases
 from musicrnn.grooves.genre import GENRES, load_genre, parse_genre
-from musicrnn.harmony.accompaniment import PATTERNS
-from musicrnn.harmony.harmoniser import METHODS
+from musicrnn.harmony import METHODS, PATTERNS
 from musicrnn.model import BAND, ModelLike
 from musicrnn.nn.cells import CELLS
 from musicrnn.options import readers

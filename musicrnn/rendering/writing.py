@@ -13,7 +13,7 @@ from typing import Any
 from musicrnn.errors import OptionError, cure
 from musicrnn.files import as_path, write_bytes
 from musicrnn.formats.limits import AUDIO_SUFFIXES
-from musicrnn.formats.midi import midi_bytes
+from musicrnn.formats.midi_writing import midi_bytes
 from musicrnn.formats.sources import Source, as_recording
 from musicrnn.options.given import keywords, read_options
 from musicrnn.piece import Piece, Recording

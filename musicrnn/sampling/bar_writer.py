@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -128,10 +129,11 @@ class BarWriter:
             )
             allowed = near if is_possible else allowed
 
-        def keeps(rules: list[Rule]) -> Callable[[int], bool]:
-            return lambda token: all(rule.allows(now, (token - self.shift) % 128) for rule in rules)
+        def keeps(rules: list[Rule], token: int) -> bool:
+            return all(rule.allows(now, (token - self.shift) % 128) for rule in rules)
 
-        self._hear(now, self._draw(allowed, keeps(self.firm), keeps(self.soft)))
+        permits = partial(keeps, self.firm)
+        self._hear(now, self._draw(allowed, permits, lambda token: not keeps(self.soft, token)))
 
     def _free_notes(self) -> int:
         """Draw an onset's notes, and return the token that follows them."""

@@ -52,7 +52,7 @@ def trimmed(notes: Sequence[Note], pitches: PartPitches, is_new_meter: bool) -> 
                 ends += (bar.start for bar in pitches.closing if bar.start > step)
                 if clashes is not None and not is_last:
                     ends.append(_first_clash(note, clashes, context.shift))
-            result.append(replace(note, length_steps=min(ends) - step))
+            result.append(Note(step, min(ends) - step, note.pitch, note.part, note.velocity))
         struck[note.pitch] = step
     return _with_breaths(result[::-1], pitches) if pitches.is_sung else result[::-1]
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from musicrnn import harmonize
 from musicrnn.errors import OptionError
-from musicrnn.harmony.accompaniment import PATTERNS, accompany
+from musicrnn.harmony import PATTERNS
+from musicrnn.harmony.accompaniment import accompany
 from musicrnn.piece import Chord, Meter, Note, Part
 from musicrnn.qualities import CHORD_QUALITIES
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from musicrnn.analysis.tonality.chroma import Beats
 from musicrnn.errors import ModelError, MusicError
-from musicrnn.harmony.harmoniser import METHODS, find_chords, load_harmoniser
+from musicrnn.harmony import METHODS
+from musicrnn.harmony.harmoniser import find_chords, load_harmoniser
 from musicrnn.harmony.learning import train_harmoniser
 from musicrnn.nn import storage
 from musicrnn.piece import Chord, Key, Piece

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from musicrnn import load_model
 from musicrnn.errors import OptionError
-from musicrnn.harmony.accompaniment import PATTERNS
+from musicrnn.harmony import PATTERNS
 from musicrnn.nn.tagger import TaggerSettings, TaggerSize
 from musicrnn.operations.compose import prepare
 from musicrnn.requests import lexicon, templates

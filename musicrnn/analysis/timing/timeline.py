@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,7 +10,7 @@ from musicrnn.analysis.timing.barlines import Bars, find_bars, stated_bars
 from musicrnn.analysis.timing.grid import Grid, Spans
 from musicrnn.analysis.timing.silences import Cuts, bar_line, find_cuts
 from musicrnn.formats.limits import check_length
-from musicrnn.piece import STEPS_PER_QUARTER, Key, Meter, Note, Recording
+from musicrnn.piece import STEPS_PER_QUARTER, Key, Meter, Note, Recording, without_repeats
 
 _Value = TypeVar("_Value")
 
@@ -34,10 +33,6 @@ class Timeline:
         """Return one of the Recording's maps in the Piece's steps, as far as its end."""
         shift = self.bars.shift_steps
         return self.cuts.move(((round(self.grid.step_at(t)) + shift, v) for t, v in changes), end)
-
-
-def without_repeats(changes: Iterable[tuple[int, _Value]]) -> list[tuple[int, _Value]]:
-    return [next(run) for _, run in itertools.groupby(changes, lambda pair: pair[1])]
 
 
 def _stated_step(recording: Recording, grid: Grid, tick: int) -> int:

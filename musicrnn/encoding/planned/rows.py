@@ -20,6 +20,7 @@ from musicrnn.encoding.planned.vocabulary import CHORD, END, LENGTH, LOUD, POSIT
 from musicrnn.nn.parameters import Array
 
 _State = TypeVar("_State")
+GRAMMAR = "pitches below", "position", "positions below", "needs length", "may be loud", "change"
 _RANKS = np.arange(LENGTH - POSITION, dtype=np.uint16)
 
 
@@ -81,17 +82,16 @@ class Columns:
     def allowed(self, rows: Array) -> Array:
         """Return the grammar's mask (..., tokens)."""
 
-        def column(name: str) -> Array:
-            return rows[..., self.numbers[name], None]
-
+        pitches, after, below, length, loud, change = (
+            rows[..., self.numbers[name], None] for name in GRAMMAR
+        )
         mask = np.empty((*rows.shape[:-1], TOKENS), bool)
-        after, below = column("position"), column("positions below")
-        mask[..., :POSITION] = _RANKS[:POSITION] < column("pitches below")
+        mask[..., :POSITION] = _RANKS[:POSITION] < pitches
         mask[..., POSITION:LENGTH] = (after <= _RANKS) & (below > _RANKS)
-        mask[..., LENGTH:LOUD] = column("needs length")
-        mask[..., LOUD:END] = column("may be loud")
+        mask[..., LENGTH:LOUD] = length
+        mask[..., LOUD:END] = loud
         mask[..., END:CHORD] = np.minimum(after, below)
-        mask[..., CHORD:] = column("change")
+        mask[..., CHORD:] = change
         return mask
 
 

@@ -6,6 +6,7 @@ is that value or else 0, which stands for nothing.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from musicrnn.encoding.planned.tables import (
 from musicrnn.encoding.planned.trace import at_least, at_most, grade, where
 from musicrnn.encoding.planned.tracker import (
     LONGEST_GAP,
+    LONGEST_RUN,
     NO_MOVE,
     RECALLED,
     RECENT_PITCHES,
@@ -36,13 +38,13 @@ from musicrnn.piece import STEPS_PER_QUARTER
 MATCHES = (1, 3, 4, 6, 9, 14, 24)
 _GAPS = (2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 36, 48)
 _BEAT_BITS = 1, 2, 4, 8, 16, 32
-_LONGEST_RUN = 7  # of right guesses that is counted
 
 
 def _position(t: PartTracker, steps: int) -> Any:
     """Return the token of the onset so many steps after the latest, or END past the bar line."""
-    position = where(t.position >= 0, t.position, t.last_step - t.line) + steps
-    return where(position < 0, NOTHING, where(position < t.steps, POSITION + position, END))
+    position = t.latest_position + steps
+    token = END + (position < t.steps) * (POSITION + position - END)
+    return where(position < 0, NOTHING, token)
 
 
 def _even_gap(t: PartTracker) -> Any:
@@ -50,11 +52,15 @@ def _even_gap(t: PartTracker) -> Any:
     return (t.steps - (t.now - t.line)) // (at_least(t.due, 0) + 1)
 
 
+def _for_drums(value: Callable[[PartTracker], Any], other: int) -> Callable[[PartTracker], Any]:
+    """Spare the pitched parts the work. `is_drum` is one number for a whole trace too."""
+    return lambda t: value(t) if t.is_drum else other + 0 * t.position
+
+
 def _snare_here(t: PartTracker) -> Any:
-    """For drums on a quarter note, return 2 if the plan has a snare there, and otherwise 1."""
+    """On a quarter note, return 2 if the plan has a snare there, and otherwise 1."""
     beat, offset = divmod(t.position, STEPS_PER_QUARTER)
-    is_planned = t.bar_plan.snare_beats >> at_least(beat, 0) & 1
-    return t.is_drum * (offset == 0) * (1 + is_planned)
+    return (offset == 0) * (1 + (t.bar_plan.snare_beats >> at_least(beat, 0) & 1))
 
 
 def _later_snare_beats(t: PartTracker) -> Any:
@@ -95,13 +101,13 @@ def _recalled(i: int, *, is_followed: bool = False) -> list[Feature[PartTracker]
         return (t.leaps[i] != NOTHING) * (1 + (t.anchor + t.leaps[i]) % 128)
 
     def trust(t: PartTracker) -> Any:
-        record = 1 + 2 * at_most(t.runs[i], _LONGEST_RUN) + (t.guesses[i] == t.guesses[0])
+        record = 1 + 2 * t.runs[i] + (t.guesses[i] == t.guesses[0])
         return (t.guesses[i] != NOTHING) * record
 
     name = RECALLED[i]
     features = [
         guess(name, lambda t: t.guesses[i], is_input=not i),
-        one_hot(f"{name} trust", 2 * _LONGEST_RUN + 3, trust),
+        one_hot(f"{name} trust", 2 * LONGEST_RUN + 3, trust),
     ]
     if is_followed:
         features += [
@@ -189,9 +195,9 @@ TOKEN: list[Feature[PartTracker]] = [
     graded("non-chord notes due", (0, 1, 2, 3, 5), lambda t: t.non_chord_notes_due),
     graded("kicks due", (1, 2, 3, 5), lambda t: t.kicks_due),
     graded("snares due", (1, 2, 3, 5), lambda t: t.snares_due),
-    graded("spare snares", (1, 2, 3), _spare_snares),
-    one_hot("snare here", 3, _snare_here),
-    guess("next snare beat", _next_snare_beat),
+    graded("spare snares", (1, 2, 3), _for_drums(_spare_snares, 0)),
+    one_hot("snare here", 3, _for_drums(_snare_here, 0)),
+    guess("next snare beat", _for_drums(_next_snare_beat, NOTHING)),
     drum_families("drums unplayed", lambda t: t.kit_due),
     graded("from register", range(-15, 17, 2), lambda t: t.anchor - t.register),
     one_hot("notes at onset", 36, lambda t: 6 * at_most(t.struck, 5) + at_most(t.struck_before, 5)),

@@ -26,6 +26,7 @@ from musicrnn.piece import MODES
 
 RECENT_PITCHES = 6
 NO_PITCH = -1
+LONGEST_RUN = 7  # of right guesses that is counted
 # The bars that are recalled: the one that the plan names, some just before, the last one over the
 # same chords, the bar's length that began half a bar earlier, and the partner's.
 RECALLED = ("named", "1 ago", "2 ago", "4 ago", "same chords", "half ago", "partner")
@@ -83,12 +84,12 @@ class PartTracker:
 
     FIXED: ClassVar[tuple[str, ...]] = ("is_drum", "register", "roots", "scale", "degrees")
     CHANGING: ClassVar[tuple[str, ...]] = (
-        "previous", "line", "steps", "position", "now", "last_step", "phrase_step", "gap", "length",
-        "due", "pitches_due", "notes_due", "non_chord_notes_due", "kicks_due", "snares_due",
-        "kit_due", "struck", "struck_before", "needs_length", "ringing", "level", "anchor", "leap",
-        "same_voice", "recent", "tops", "classes", "classes_at_onset", "classes_after_anchor",
-        "guesses", "leaps", "runs", "recalled_lines", "bar_plan.is_doubling",
-        "bar_plan.snare_beats",
+        "previous", "line", "steps", "position", "now", "latest_position", "phrase_step", "gap",
+        "length", "due", "pitches_due", "notes_due", "non_chord_notes_due", "kicks_due",
+        "snares_due", "kit_due", "struck", "struck_before", "needs_length", "ringing", "level",
+        "anchor", "leap", "same_voice", "recent", "tops", "classes", "classes_at_onset",
+        "classes_after_anchor", "guesses", "leaps", "runs", "recalled_lines",
+        "bar_plan.is_doubling", "bar_plan.snare_beats",
         "pitch_match.guess", "pitch_match.length", "leap_match.guess", "leap_match.length",
         "gap_match.guess", "gap_match.length", "figure_match.guess", "figure_match.length",
     )  # fmt: skip
@@ -157,7 +158,7 @@ class PartTracker:
             self.level = self.levels[self.anchor * self.is_drum] = token - LOUD
             return
         guessed = zip(self.guesses, self.runs)  # noqa: B905 (a keyword doubles the time)
-        self.runs = [run + 1 if guess == token else 0 for guess, run in guessed]
+        self.runs = [run + (run < LONGEST_RUN) if guess == token else 0 for guess, run in guessed]
         if token < POSITION:
             self._strike(token)
         elif LENGTH <= token < LOUD:
@@ -213,6 +214,7 @@ class PartTracker:
 
     def _open(self, position: int) -> None:
         self.position, self.now = position, self.line + max(position, 0)
+        self.latest_position = position if position >= 0 else self.last_step - self.line
         self.pitches: list[int] = []
         self.lengths: list[int] = []
         self.ends = [end for end in self.ends if end > self.now]

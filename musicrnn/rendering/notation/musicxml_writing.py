@@ -20,11 +20,10 @@ from music21.meter.base import TimeSignature
 from music21.musicxml.m21ToXml import ScoreExporter
 
 from musicrnn.analysis.style.profile import HANDS
-from musicrnn.analysis.timing.timeline import without_repeats
 from musicrnn.errors import UnreadableError
 from musicrnn.formats.performing import channels
 from musicrnn.parsing.instruments import instrument_name
-from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Meter, Note, Part, Piece
+from musicrnn.piece import STEPS_PER_QUARTER, Chord, Key, Meter, Note, Part, Piece, without_repeats
 from musicrnn.rendering.music import printable
 from musicrnn.rendering.notation.expression import dynamics, tempo_word
 from musicrnn.rendering.notation.measures import Bar, Names, fill_measure, quarters, stems_in
