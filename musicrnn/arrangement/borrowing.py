@@ -81,15 +81,19 @@ def window(
     """Return so many bars of a plan at most, and the indexes of the parts that play in them."""
     start = min((b for part in plan.parts for b in played_bars(part) if b >= start), default=start)
     end = min(start + bars, len(plan.chord_lags))
-    borrowing = laps(range(end - start), start, end)
-    cut = Plan(
+    cut = borrowed_plan(plan, laps(range(end - start), start, end))
+    return fewer_parts(cut, {}, keeps_dust=keeps_dust)
+
+
+def borrowed_plan(plan: Plan, borrowing: Borrowing) -> Plan:
+    sources = [source for _, source in borrowing.values()]
+    return Plan(
         tuple(replace(p, bars=tuple(borrowed_bars(p, borrowing).values())) for p in plan.parts),
-        plan.changes[2 * start : 2 * end],
+        tuple(change for bar in sources for change in plan.changes[2 * bar : 2 * bar + 2]),
         tuple(borrowed_lags(plan.chord_lags, borrowing).values()),
-        plan.chord_checks[start:end],
+        tuple(plan.chord_checks[bar] for bar in sources),
         plan.off_key,
     )
-    return fewer_parts(cut, {}, keeps_dust=keeps_dust)
 
 
 def fewer_parts(

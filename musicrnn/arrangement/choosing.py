@@ -81,9 +81,10 @@ def _candidates(
     narrow(lambda p: p.meter == meter)
     if mode:
         narrow(lambda p: (3 in MODES[p.key.mode]) == (3 in MODES[mode]))
-    narrow(lambda p: str(p.meter) in _ORDINARY_METERS, len(pool) // 2)
-    if not (options.tempo or options.pace):
-        narrow(_has_ordinary_tempo, len(pool) // 2)
+    if 2 * len(model.corpus.profiles) >= _AMPLE_PLANS:  # in a small folder, every piece counts
+        narrow(lambda p: str(p.meter) in _ORDINARY_METERS, len(pool) // 2)
+        if not (options.tempo or options.pace):
+            narrow(_has_ordinary_tempo, len(pool) // 2)
     if (bars := options.bars) and model.texture == "melody":  # a whole form beats the start of one
         ratio = options.biases.length_ratio
         narrow(lambda p: 1 / ratio < p.bars / bars < ratio, _FEWEST_TO_CHOOSE_FROM)

@@ -24,6 +24,7 @@ from musicrnn.arrangement.tunes import (
     sung_onsets,
     voice_for,
     with_melody,
+    with_reprise,
 )
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.modulation import key_of
@@ -68,6 +69,9 @@ def reference_for_piece(
         plan, kept = window(read_plan(like).plan, bars, start=like.has_pickup, keeps_dust=True)
     else:
         plan, kept = window(Plan.from_text(profile.plan), bars)
+        if not chart.sections and (reprised := with_reprise(plan, bars)) is not plan:
+            plan, playing = fewer_parts(reprised, {})
+            kept = [kept[part] for part in playing]
     wanted = options.character
     if options.drums is False and plan.parts[1:] and plan.parts[-1].role == Role.DRUMS:
         plan, kept = replace(plan, parts=plan.parts[:-1]), kept[:-1]
@@ -122,7 +126,7 @@ def _with_a_tune(
     form = chart_strains(chart) if is_laid_out else plain_strains(len(plan.chord_lags))
     voice, onsets = voice_for(options), sung_onsets(chart, options) / Meter().bar_steps
     onsets *= min(reference.meter.bar_steps, LONGEST_BAR_STEPS)
-    if not (is_bundled and ANY_INSTRUMENTS in model.info) and has_tune(melody):
+    if not (is_bundled and ANY_INSTRUMENTS in model.info) and melody.role == Role.MELODY:
         voice, onsets = in_manner_of(melody, voice), min(melody.density, 1.5 * onsets)
     if options.has_left_hand:  # on the beat, and busier with each grade
         voice, onsets = replace(VOICE, syncopes=0, repeats=10), 2 + (options.grade or 0) * 0.8

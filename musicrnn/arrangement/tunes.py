@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from musicrnn.analysis.style.plan import Breath, Change, PartPlan, Plan, Relation, Role
+from musicrnn.analysis.style.plan import (
+    BarPlan,
+    Breath,
+    Change,
+    PartPlan,
+    Plan,
+    Relation,
+    Role,
+    first_hearings,
+)
+from musicrnn.analysis.style.plan_reading import PHRASE_BARS
+from musicrnn.arrangement.borrowing import borrowed_plan, laps
 from musicrnn.arrangement.phrases import VOICE
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.strains import STRAIN_BARS
@@ -18,19 +29,42 @@ _SUNG_NOTES_A_SECOND = 2.2
 _RETURNS = Relation.SAME, Relation.TRANSPOSED, Relation.SEQUENCE
 
 
+def _line_pitches(bar: BarPlan) -> int:
+    """Count the pitches that a bar's top line can have: a held chord gives it one."""
+    return min(bar.pitches, bar.onsets)
+
+
 def has_tune(melody: PartPlan) -> bool:
     """Say whether a part moves in most bars, has several different ones, and comes back to some."""
     bars = len(melody.bars)
-    moving = [bar for bar in melody.bars if bar.pitches > 1]
+    moving = [bar for bar in melody.bars if _line_pitches(bar) > 1]
     fresh = [bar for bar in moving if bar.relation != Relation.SAME]
     returns = sum(bar.relation in _RETURNS for bar in moving)
     return (
         melody.role == Role.MELODY
         and melody.repeats <= _MOST_REPEATS
         and 2 * len(moving) >= bars
-        and sum(bar.pitches > 2 for bar in fresh) >= min(3, bars / 4)
+        and sum(_line_pitches(bar) > 2 for bar in fresh) >= min(3, bars / 4)
         and (bars < 2 * STRAIN_BARS or STRAIN_BARS * returns >= bars)
     )
+
+
+def with_reprise(plan: Plan, bars: int) -> Plan:
+    """Bring a tune's opening back in the last quarter, in every part, if it never comes again.
+
+    The plan is left as it is if that would give no tune either.
+    """
+    melody, again = plan.parts[0], round(3 / 4 * bars / PHRASE_BARS) * PHRASE_BARS
+    opening = next((i for i, bar in enumerate(melody.bars) if _line_pitches(bar) > 1), bars)
+    firsts = first_hearings([bar.lag * (bar.relation == Relation.SAME) for bar in melody.bars])
+    returns = has_tune(melody) and opening in firsts[opening + PHRASE_BARS :]
+    start = (opening + 1) // PHRASE_BARS * PHRASE_BARS  # a pickup belongs to the next phrase
+    if returns or bars < 2 * STRAIN_BARS or start >= again:
+        return plan
+    borrowing = dict(laps(range(bars), 0, len(melody.bars)))
+    borrowing |= {bar: borrowing[start + bar - again] for bar in range(again, bars)}
+    reprised = borrowed_plan(plan, borrowing)
+    return reprised if has_tune(reprised.parts[0]) else plan
 
 
 def is_keyboard(plan: Plan) -> bool:
@@ -51,6 +85,7 @@ def voice_for(options: Options) -> PartPlan:
 
 def in_manner_of(melody: PartPlan, voice: PartPlan) -> PartPlan:
     told = {name: getattr(melody, name) for name in ("repeats", "steps", "syncopes", "off_key")}
+    told["repeats"] = min(told["repeats"], _MOST_REPEATS)
     return replace(voice, **{name: value for name, value in told.items() if value >= 0})
 
 
