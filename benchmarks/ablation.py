@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from likeness import MELODY_TRAITS, PART_TRAITS, describe_melody, describe_parts
 from motifs import traits
+from tunes import long_clashes
 
 import musicrnn
 from musicrnn.analysis.style.plan_reading import read_plan
@@ -100,6 +101,10 @@ def with_a_beat(piece: Piece) -> float:
     return float(np.mean([has_beat(bar) for bar in drums.bars]))
 
 
+def long_notes_clashing(piece: Piece) -> float:
+    return float(np.mean(long_clashes(piece) or np.nan))
+
+
 def compass(piece: Piece) -> float:
     return float(np.ptp([note.pitch for note in piece.top_line()]))
 
@@ -114,6 +119,7 @@ def of(trial: Trial, measure: Callable[[Piece], float]) -> Callable[[Biases, int
 
 BAND, PIANO = composing("band", bars=16), composing("piano", bars=16)
 SONG, THEMED = composing("band", form="verse chorus"), composing("band", theme=THEME, bars=8)
+POP = composing("band", genre="pop", bars=16)
 ONE_SOUND = composing("band", instrument="piano", drums=False, bars=8)
 MOODY = composing("band", mood="battle", bars=8)
 OVER_CHORDS = composing("band", chords="Am F C G", bars=8)
@@ -132,6 +138,7 @@ TRIALS = {
     "melody_temperature": ("song's notes off the key", of(composing("song"), trait("off key"))),
     "part_temperature": ("snare on the backbeat", of(BAND, trait("backbeat"))),
     "clash": ("time with clashing semitones", of(BAND, trait("clashing"))),
+    "chord_clash": ("a pop song's long notes that clash", of(POP, long_notes_clashing)),
     "lone_kick": ("kicks that fall with the bass", of(BAND, trait("on bass"))),
     "buried": ("melody on top, all on one piano", of(ONE_SOUND, trait("on top"))),
     "off_contour": ("band's contours that come again", of(BAND, lambda piece: traits(piece)[0])),

@@ -35,6 +35,7 @@ class Biases:
     melody_temperature: float = _bias(0.85, 1)
     part_temperature: float = _bias(0.7, 1)
     clash: float = _bias(-1.6)  # nats, for a semitone from another part's note
+    chord_clash: float = _bias(-1.6)  # nats, likewise, from a chord that a groove is going to play
     lone_kick: float = _bias(-1.5)  # nats, where the bass starts no note
     buried: float = _bias(-3.0)  # nats, for a melody's note under the others on one instrument
     off_contour: float = _bias(-3.0)  # nats, where a sequence or a repeat leaves its model's shape

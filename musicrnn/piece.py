@@ -189,10 +189,6 @@ class Part:
     is_drum: bool = False
 
 
-class _Sorted(tuple[Note, ...]):
-    """Notes in a Piece's order."""
-
-
 @dataclass(frozen=True)
 class Piece:
     """Music on a grid of 24 steps a quarter note, in bars, with a key.
@@ -224,9 +220,8 @@ class Piece:
     graces: tuple[tuple[int, int, tuple[int, ...]], ...] = ()
 
     def __post_init__(self) -> None:
-        if not isinstance(self.notes, _Sorted):  # or each `replace` would sort them again
-            ordered = sorted(self.notes, key=attrgetter("onset_steps", "part", "pitch"))
-            object.__setattr__(self, "notes", _Sorted(ordered))
+        ordered = sorted(self.notes, key=attrgetter("onset_steps", "part", "pitch"))
+        object.__setattr__(self, "notes", tuple(ordered))
 
     @cached_property
     def measures(self) -> tuple[tuple[int, Meter], ...]:

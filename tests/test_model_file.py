@@ -104,7 +104,7 @@ def test_a_plan_of_format_1_keeps_every_value():
     songs = [read(path, texture="full")[0] for path in MUSIC[FORMAT_2].iterdir()]
     assert not any(":" in profile.plan for profile in stored)
     assert {Plan.from_text(profile.plan) for profile in stored} <= {
-        read_plan(s, has_motifs=False).plan for s in songs
+        read_plan(s, is_detailed=False).plan for s in songs
     }
 
 

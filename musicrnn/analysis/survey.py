@@ -113,7 +113,7 @@ class Surveyed:
 
 def survey(paths: Sequence[Path], reading: Reading) -> Iterator[list[Surveyed]]:
     """Yield the tunes of each file in turn, duplicates not yet marked. Many files use all cores."""
-    jobs = [(path, reading) for path in paths]
+    jobs = [(path, reading, len(paths) == 1) for path in paths]
     return each(_summarise, jobs, reading_s(paths))
 
 
@@ -122,12 +122,12 @@ def reading_s(paths: Sequence[Path]) -> float:
     return sum(0.02 if path.suffix.lower() in MIDI_SUFFIXES else 0.3 for path in paths)
 
 
-def _summarise(path: Path, reading: Reading) -> list[Surveyed]:
+def _summarise(path: Path, reading: Reading, is_only_file: bool) -> list[Surveyed]:
+    tunes = [(row, tidied.piece if tidied else None) for row, tidied in survey_file(path, reading)]
+    has_rivals = len(tunes) > is_only_file  # a lone tune can be no duplicate
     return [
-        Surveyed(row, signature(tidied.piece) if tidied.piece.notes else None, tidied.piece)
-        if tidied
-        else Surveyed(row, None, None)
-        for row, tidied in survey_file(path, reading)
+        Surveyed(row, signature(piece) if has_rivals and piece and piece.notes else None, piece)
+        for row, piece in tunes
     ]
 
 

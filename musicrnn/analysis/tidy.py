@@ -8,7 +8,7 @@ from musicrnn.analysis.assembly import assemble
 from musicrnn.analysis.draft import Draft, draft_of
 from musicrnn.analysis.parts import ensemble
 from musicrnn.analysis.parts.lines import Line, spans
-from musicrnn.analysis.parts.repairs import Origins
+from musicrnn.analysis.parts.repairs import Origins, Pedals, pedal_changes
 from musicrnn.analysis.timing.barlines import Bars
 from musicrnn.analysis.timing.grid import Grid, fit_grid
 from musicrnn.analysis.timing.silences import Cuts
@@ -61,7 +61,7 @@ class Reading:
     track: str | None = None
     keep_bars: bool = False
     most_parts: int = MAX_PITCHED_PARTS
-    has_motifs: bool = True  # in their plans; a model of release 2 was never told of those
+    is_detailed: bool = True  # as `read_plan` has it; a model of release 2 learned plainer plans
 
     def tidy(self, recording: Recording) -> Tidied:
         recording = replace(recording, keep_bars=self.keep_bars)
@@ -74,20 +74,23 @@ def tidy(
     texture: Texture = "melody",
     track: str | None = None,
     keep_silences: bool = False,
+    pedal: bool = True,
     most_parts: int = MAX_PITCHED_PARTS,
 ) -> Tidied:
     """Reduce a Recording to a Piece, or raise UnreadableError if nothing can be had from it.
 
     `track` names or numbers the part with the melody. `keep_silences` keeps every bar from the
-    start of the file to its last note in any part, and a score's closing rests. `most_parts`
-    counts the pitched ones; drums alone are a full texture too. A piece that musicrnn wrote
-    keeps its key and its parts as they are. A chord chart gives a Piece with no parts.
+    start of the file to its last note in any part, and a score's closing rests. With `pedal`, notes
+    last while it holds them. `most_parts` counts the pitched ones; drums alone are a full texture
+    too. A piece that musicrnn wrote keeps its key and its parts as they are. A chord chart gives a
+    Piece with no parts.
     """
     if recording.is_chart:
         return _chart(recording)
     draft = draft_of(recording, track, most_parts)
     grid, bars, mended = draft.grid, draft.bars, list(draft.mended)
-    kept = _kept_lines(draft, recording, texture, most_parts, mended)
+    pedals = pedal_changes(recording) if pedal else {}
+    kept = _kept_lines(draft, pedals, texture, most_parts, mended)
     timeline = cut_silences(
         spans(kept), grid, bars, keep_silences=keep_silences, shrink=not draft.is_ours
     )
@@ -109,7 +112,7 @@ def tidy(
 
 
 def _kept_lines(
-    draft: Draft, recording: Recording, texture: Texture, most_parts: int, mended: list[str]
+    draft: Draft, pedals: Pedals, texture: Texture, most_parts: int, mended: list[str]
 ) -> list[Line]:
     """Return the lines of a texture: the melody first, and any drums last."""
     melody, grid = draft.melody, draft.grid
@@ -123,7 +126,7 @@ def _kept_lines(
     if draft.is_ours:
         others = (line for line in draft.pitched if line is not melody)
         return [melody, *others, *(ensemble.snapped(line, grid) for line in draft.drums)]
-    held = ensemble.pedalled(draft.pitched, recording, grid, mended)
+    held = ensemble.pedalled(draft.pitched, pedals, grid, mended)
     drums = (ensemble.within_last_bar(x, draft.bars) for x in ensemble.drum_part(draft.drums, grid))
     return [*ensemble.pitched_parts(melody, held, most_parts, mended), *drums]
 

@@ -96,7 +96,7 @@ class Encoding:
     kinds: Sequence[str]  # for each token, the heading under which `evaluate` counts it
     groups: Array  # (groups, tokens): the twelve pitch classes, then any others
     features: Sequence[Feature[Any]]
-    encode: Callable[..., Encoded]  # of a piece; a planned one also takes `has_motifs`
+    encode: Callable[..., Encoded]  # of a piece; a planned one also takes `is_detailed`
     allowed: Callable[[Array], Array]  # rows (..., columns) to the grammar's mask (..., tokens)
     # In `variant_share` of its passes over a piece, training takes these features' values from
     # `Example.variant`. Nothing else reads that, so what is in it cannot leak into a score.

@@ -5,11 +5,11 @@ from __future__ import annotations
 import unicodedata
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from musicrnn.errors import MusicError, MusicWarning
 from musicrnn.formats.performing import TICKS_PER_STEP
-from musicrnn.piece import Event, Piece, Recording
+from musicrnn.piece import Piece, Recording
 
 Music = Piece | Recording
 _MAX_TEXT = 120
@@ -35,9 +35,9 @@ def as_written(music: Music, melody: int | None = None) -> Written:
     from musicrnn.analysis.lyrics import with_lyrics_and_graces
     from musicrnn.analysis.tidy import tidy
 
-    tracks = [replace(track, events=_without_pedal(track.events)) for track in music.tracks]
-    music, named = replace(music, tracks=tuple(tracks)), str(melody) if melody else None
-    tidied = tidy(music, texture="full", track=named, keep_silences=True)
+    # A score shows how long the keys are down, and not how long the pedal lets them ring.
+    named = str(melody) if melody else None
+    tidied = tidy(music, texture="full", track=named, keep_silences=True, pedal=False)
     for text in tidied.warnings:
         warnings.warn(text, MusicWarning, stacklevel=2)
     piece = with_lyrics_and_graces(tidied)
@@ -47,11 +47,6 @@ def as_written(music: Music, melody: int | None = None) -> Written:
         )
         warnings.warn(text, MusicWarning, stacklevel=2)
     return Written(piece, tidied.tick_at, tidied.step_at, int(tidied.source.split()[0]))
-
-
-def _without_pedal(events: tuple[Event, ...]) -> tuple[Event, ...]:
-    """A score shows how long the keys are down, and not how long the pedal lets them ring."""
-    return tuple(e for e in events if (e.data[0] & 0xF0, e.data[1:2]) != (0xB0, b"\x40"))
 
 
 def printable(text: str) -> str:

@@ -85,7 +85,7 @@ class PartPitches:
     def against_chord(self, step: int) -> Array:
         """Return the bias against a clash with a chord that nobody plays yet."""
         near = int(clashing(np.array(self.context.tones[step])))
-        return self.options.biases.clash * _members(near)
+        return self.options.biases.chord_clash * _members(near)
 
     def allowed(
         self, step: int, since: int, *, is_closing: bool = False

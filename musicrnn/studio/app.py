@@ -24,7 +24,6 @@ from musicrnn.formats.charsets import decoded
 from musicrnn.formats.limits import AUDIO_SUFFIXES, MAX_CHART_BYTES, check_size
 from musicrnn.formats.midi import midi_bytes
 from musicrnn.formats.reading import CHART_SUFFIXES, SUFFIXES
-from musicrnn.formats.sources import as_recording
 from musicrnn.options.given import read_options
 from musicrnn.parsing.instruments import INSTRUMENTS
 from musicrnn.piece import Recording
@@ -105,7 +104,7 @@ def _version(number: int, version: int) -> tuple[Recording, int | None]:
     """Return a version's music, and the track that was chosen for its melody."""
     store = _studio().editor.store
     take = store.take(number)
-    return as_recording(store.path(take, version)), take.melody(version)
+    return store.recording(take, version), take.melody(version)
 
 
 def _made(takes: list[Take], caught: list[warnings.WarningMessage]) -> Json:
@@ -271,7 +270,7 @@ def download(number: int, version: int, kind: str) -> Response:
     if not path.exists():
         with studio.sound_lock if path.suffix in AUDIO_SUFFIXES else _working():
             if not path.exists():
-                write(as_recording(store.path(take, version)), path)
+                write(store.recording(take, version), path)
     return send_file(path, as_attachment=True, download_name=name + path.suffix)
 
 

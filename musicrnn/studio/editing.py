@@ -171,7 +171,7 @@ class TakeEditor:
         return self.add(take, recording, f"{line.name} as the melody", None, line.number)
 
     def recording(self, take: Take) -> Recording:
-        return as_recording(self.store.path(take, take.version))
+        return self.store.recording(take, take.version)
 
     def _track(self, take: Take, options: Fields) -> tuple[Recording, Line]:
         recording = self.recording(take)

@@ -6,11 +6,14 @@ import itertools
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from musicrnn.errors import MusicError
 from musicrnn.files import write_bytes
+from musicrnn.formats.sources import as_recording
+from musicrnn.piece import Recording
 from musicrnn.upgrades import TAKE_FORMAT, upgrade_take
 
 _KEPT_MIXES = 6
@@ -84,6 +87,12 @@ class TakeStore:
     def _file(self, number: int) -> Path:
         return self.folder / str(number) / "take.json"
 
+    def recording(self, take: Take, version: int) -> Recording:
+        """Open a version. Its roll, score and sound are asked for apart, and share one reading."""
+        path = self.path(take, version)
+        stat = path.stat() if path.exists() else None
+        return _opened(path, stat and (stat.st_mtime_ns, stat.st_size))
+
     def path(self, take: Take, version: int, suffix: str = ".mid") -> Path:
         if not 1 <= version <= len(take.versions):
             raise Missing(f"Take {take.id} has no version {version}. Reload the page.")
@@ -115,3 +124,8 @@ def claim_folder(parent: Path) -> int:
         with suppress(FileExistsError):
             (parent / str(number := next(numbers))).mkdir()
             return number
+
+
+@lru_cache(2)
+def _opened(path: Path, _stamp: object) -> Recording:
+    return as_recording(path)

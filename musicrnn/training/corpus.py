@@ -117,7 +117,7 @@ def _entries(
 def _make(path: Path, encoding_name: str, reading: Reading, entry: Path | None) -> bytes:
     records: list[dict[str, Any]] = []
     arrays, encoding = {}, encoding_named(encoding_name)
-    older = {} if reading.has_motifs or encoding_name in CHORALE else {"has_motifs": False}
+    older = {} if reading.is_detailed or encoding_name in CHORALE else {"is_detailed": False}
     for i, (row, tidied) in enumerate(survey_file(path, reading)):
         records.append({"row": asdict(row)})
         if not tidied:

@@ -137,7 +137,7 @@ def read_files(
 ) -> Corpus:
     """Read the files as `model` has learned to, if there is one."""
     began_s = time.monotonic()
-    reading = replace(options.reading, has_motifs=not model or "phrasing" in model.layout.inputs)
+    reading = replace(options.reading, is_detailed=not model or "phrasing" in model.layout.inputs)
     corpus = read_corpus(paths, encoding, reading, watcher.reading, options.workers)
     watcher.read(corpus.report, time.monotonic() - began_s)
     if not corpus.tunes:

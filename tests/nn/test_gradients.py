@@ -55,6 +55,17 @@ def test_every_gradient_matches_finite_differences_over_two_layers_and_a_reset(c
     assert wrong_gradients(network.parameters, loss) == []
 
 
+@pytest.mark.parametrize("cell", CELLS)
+def test_sampling_a_token_at_a_time_gives_the_logits_of_a_window(cell):
+    network, rng = network_and_loss(cell)[0], np.random.default_rng(2)
+    inputs, hints = rng.integers(ROWS, size=(T, 1, 2)), rng.integers(V + 3, size=(T, 1, HINTS))
+    sets = rng.integers(2, size=(T, 1, SETS, 2)).astype(float)
+    window = Window(inputs, hints, np.ones((T, 1, V), bool), np.zeros((T, 1), bool), sets)
+    state, stepped = network.zero_state(1), network.zero_state(1)
+    logits = [network.step(inputs[t, 0], hints[t, 0], sets[t, 0], stepped) for t in range(T)]
+    assert np.allclose(logits, network.forward(window, state)) and np.allclose(stepped, state)
+
+
 def test_gradients_hold_when_the_products_are_split_into_blocks():
     network, loss = network_and_loss("lstm", hidden=128)
     assert wrong_gradients(network.parameters, loss, most=12) == []

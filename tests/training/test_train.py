@@ -1,12 +1,14 @@
 import math
 import shutil
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
-from tunes import tune, write_tunes
+from tunes import song, tune, write_pieces, write_tunes
 
 from musicrnn import MusicError, MusicWarning, OptionError, compose, evaluate, load_model, train
+from musicrnn.analysis import draft
 from musicrnn.analysis.similarity.fingerprints import PassageFinder
 from musicrnn.encoding.encodings import encoding_named
 from musicrnn.encoding.features import TARGET, Example
@@ -192,6 +194,18 @@ def test_the_cache_spares_known_files_but_not_changed_or_damaged_ones(tmp_path, 
     monkeypatch.setattr(cache, "MAX_BYTES", 2.5 * entry.stat().st_size)
     cache.prune()
     assert 1 <= len(list(cache.cache_folder().iterdir())) <= 2
+
+
+@pytest.mark.parametrize("texture", ["melody", "full"])
+def test_the_beat_of_each_file_is_found_once(tmp_path, monkeypatch, texture):
+    monkeypatch.setenv("MUSICRNN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(draft, "marked_key", lambda _: None)  # as if another program wrote them
+    (songs := tmp_path / "songs").mkdir()
+    write_pieces(songs, [song(seed, 4) for seed in range(5)])
+    with mock.patch.object(draft, "fit_grid", wraps=draft.fit_grid) as fit_grid:
+        for _ in range(2):
+            train(songs, texture=texture, **TINY | {"epochs": 1})
+    assert fit_grid.call_count == 5
 
 
 def test_a_duplicate_is_never_held_out(tmp_path):

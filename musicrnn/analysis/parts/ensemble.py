@@ -96,10 +96,9 @@ def melody_alone(line: Line, drums: Sequence[Line], mended: list[str]) -> Line:
 
 
 def pedalled(
-    lines: Sequence[Line], recording: Recording, grid: Grid, mended: list[str]
+    lines: Sequence[Line], pedals: repairs.Pedals, grid: Grid, mended: list[str]
 ) -> list[Line]:
     """Turn the sustain pedal into note length."""
-    pedals = repairs.pedal_changes(recording)
     starts = sorted({note.start for line in lines for note in line.notes})
     held = []
     for line in lines:

@@ -13,6 +13,7 @@ from musicrnn.piece import STEPS_PER_QUARTER, Recording
 MAX_CHORD_NOTES = 8  # that start together in one part
 _PEDAL = 64
 
+Pedals = dict[Address, list[int]]
 Origins = tuple[tuple[int, int], ...]  # places in a Recording: a track, and a note of it
 
 
@@ -94,9 +95,9 @@ def drum_lengths(notes: Sequence[Heard]) -> list[Heard]:
     ]
 
 
-def pedal_changes(recording: Recording) -> dict[Address, list[int]]:
+def pedal_changes(recording: Recording) -> Pedals:
     """Return, by channel, the ticks at which the sustain pedal goes down, up, down and so on."""
-    changes: dict[Address, list[int]] = {}
+    changes: Pedals = {}
     for address, event in channel_events(recording.tracks, CONTROL):
         if event.data[1] == _PEDAL and (event.data[2] >= 64) != len(changes.get(address, ())) % 2:
             changes.setdefault(address, []).append(event.tick)

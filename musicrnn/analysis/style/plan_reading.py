@@ -48,11 +48,11 @@ class PlannedPiece:
 
 
 def read_plan(
-    piece: Piece, roles: Mapping[int, Role] | None = None, *, has_motifs: bool = True
+    piece: Piece, roles: Mapping[int, Role] | None = None, *, is_detailed: bool = True
 ) -> PlannedPiece:
     """`roles` are those that are known of some parts.
 
-    Without `has_motifs`, it has no sequences, phrasing, motion or snare beats, as in release 2.
+    Without `is_detailed`, it has no sequences, phrasing, motion or snare beats, as in release 2.
     """
     bars, notes = Bars.of(piece), by_part(piece)
     parts = [bars.sort(part_notes) for part_notes in notes]
@@ -72,16 +72,16 @@ def read_plan(
             parts[index],
             [()] * len(harmonies) if is_drum else harmonies,
             bars,
-            has_motifs=has_motifs and not is_drum,
+            is_detailed=is_detailed and not is_drum,
         )
         planned = _with_counts(planned, parts[index], bars, () if is_drum else piece.chords)
         if not is_drum:
             planned = _with_partners(planned, parts[index], {i: parts[i] for i in order[:place]})
-        if has_motifs and is_drum:
+        if is_detailed and is_drum:
             planned = list(map(_with_snare_beats, planned, parts[index]))
-        if has_motifs and not is_drum:
+        if is_detailed and not is_drum:
             plans[index] = _with_motion(plans[index], parts[index], bars)
-        if has_motifs and plans[index].role == Role.MELODY:
+        if is_detailed and plans[index].role == Role.MELODY:
             planned = _with_phrasing(planned, parts[index], bars, plans[index].register)
         plans[index] = replace(plans[index], bars=tuple(planned))
     scale = set(piece.key.scale)
@@ -181,7 +181,7 @@ def _with_phrasing(
 
 
 def _bar_plans(
-    part: Sequence[Bar], harmonies: Sequence[object], bars: Bars, *, has_motifs: bool
+    part: Sequence[Bar], harmonies: Sequence[object], bars: Bars, *, is_detailed: bool
 ) -> list[BarPlan]:
     """Relate each bar to the earlier one that it has most in common with."""
     latest: dict[object, int] = {}
@@ -198,7 +198,7 @@ def _bar_plans(
             (Relation.SAME, size, notes),
             (Relation.TRANSPOSED, size, shape if len(bar) > 1 else notes),
         ]
-        if has_motifs and len(bar) >= MOTIF_ONSETS:
+        if is_detailed and len(bar) >= MOTIF_ONSETS:
             keys.append((Relation.SEQUENCE, size, contour(bar)))
         found = ((key[0], number - latest[key]) for key in keys if key in latest)
         near = (pair for pair in found if pair[1] <= FARTHEST_BARS)

@@ -36,9 +36,9 @@ _KEPT_BARS = 96  # of a plan, in a model file
 
 
 def planned_encoding(name: str) -> Encoding:
-    def encode(piece: Piece, *, has_motifs: bool = True) -> Encoded:
-        planned = read_plan(piece, has_motifs=has_motifs)
-        form_nats, rest_nats = plan_nats(planned.plan, has_motifs=has_motifs)
+    def encode(piece: Piece, *, is_detailed: bool = True) -> Encoded:
+        planned = read_plan(piece, is_detailed=is_detailed)
+        form_nats, rest_nats = plan_nats(planned.plan, is_detailed=is_detailed)
         example = _example(planned, encoding.variant_columns)
         return encoded(replace(example, form_nats=form_nats, plan_nats=rest_nats), planned)
 

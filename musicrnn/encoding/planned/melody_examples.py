@@ -35,12 +35,12 @@ def planned_melody_encoding(name: str) -> Encoding:
     return Encoding(name, "melody", 1, KINDS, GROUPS, COLUMNS.features, _encode, COLUMNS.allowed)
 
 
-def _encode(piece: Piece, *, has_motifs: bool = True) -> Encoded:
+def _encode(piece: Piece, *, is_detailed: bool = True) -> Encoded:
     from musicrnn.harmony.harmoniser import find_chords  # which composing does not wait for
 
     notes = [Note(n.onset_steps, n.length_steps, n.pitch, n.part, VELOCITY) for n in piece.notes]
     piece = replace(piece, notes=tuple(notes), chords=piece.chords or find_chords(piece))
-    planned = read_plan(piece, {0: Role.MELODY}, has_motifs=has_motifs)
+    planned = read_plan(piece, {0: Role.MELODY}, is_detailed=is_detailed)
     context = PieceContext(piece, planned.bars, planned.plan, has_pickup=piece.has_pickup)
     bars = context.moved(0, planned.parts[0])
     unscored = np.concatenate([*chord_rows(COLUMNS, context, planned), _with_plan(context, bars)])

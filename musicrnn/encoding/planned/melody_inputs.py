@@ -66,8 +66,8 @@ def _agreement(i: int) -> Feature[MelodyTracker]:
 
 def _matched_shape(t: MelodyTracker) -> int:
     """Return where the longest match of moves along the scale leads from here."""
-    degree = (t.degrees[t.anchor] + t.shape_match.guess) % 256
-    return (t.shape_match.length > 0) * (1 + t.scale[degree % len(t.scale)])
+    steps = (t.shape_match.guess + 128) % 256 - 128  # a byte, with its sign
+    return (t.shape_match.length > 0) * (1 + token_inputs.along_scale(t, steps))
 
 
 def _to_following(t: MelodyTracker) -> Any:

@@ -37,14 +37,14 @@ def _nats(entries: Iterable[tuple[Hashable, int]], values: int) -> float:
     return total
 
 
-def plan_nats(plan: Plan, *, has_motifs: bool = True) -> tuple[float, float]:
+def plan_nats(plan: Plan, *, is_detailed: bool = True) -> tuple[float, float]:
     """Return the cost of which bars are silent or repeated, and that of the rest of the plan."""
     columns: list[list[tuple[Hashable, int]]] = [[] for _ in range(7)]
     kinds, repeats, relations, lags, onsets, pitches, partners = columns
     counts: dict[str, list[tuple[Hashable, int]]] = defaultdict(list)
-    of_drums = ("kit", "kicks", "snares") + ("snare_beats",) * has_motifs
+    of_drums = ("kit", "kicks", "snares") + ("snare_beats",) * is_detailed
     for index, part in enumerate(plan.parts):
-        is_phrased = has_motifs and part.role == Role.MELODY
+        is_phrased = is_detailed and part.role == Role.MELODY
         for number, bar in enumerate(part.bars):
             last, named = part.bars[max(number - 1, 0)], part.bars[number - bar.lag]
             context = (index, last[:2]) if number else ()
@@ -79,9 +79,9 @@ def plan_nats(plan: Plan, *, has_motifs: bool = True) -> tuple[float, float]:
                 partners.append(((index, number and (last.partner, last.is_doubling)), partner))
     changes = [((i % 2, plan.changes[max(i - 2, 0) : i]), c) for i, c in enumerate(plan.changes)]
     form = _nats(kinds, 3) + _nats(repeats, FARTHEST_BARS + 1)
-    rest = _PIECE_NATS + (_PART_NATS + has_motifs * _MOTION_NATS) * len(plan.parts)
+    rest = _PIECE_NATS + (_PART_NATS + is_detailed * _MOTION_NATS) * len(plan.parts)
     rest += _nats(changes, Change.OPEN)
     rest += _nats(zip((0, *plan.chord_lags), plan.chord_lags, strict=False), FARTHEST_BARS + 1)
-    rest += _nats(relations, len(Relation) - 3 + has_motifs) + _nats(lags, FARTHEST_BARS + 1)
+    rest += _nats(relations, len(Relation) - 3 + is_detailed) + _nats(lags, FARTHEST_BARS + 1)
     rest += _nats(onsets, 145) + _nats(pitches, 129) + _nats(partners, 2 * len(plan.parts) + 2)
     return form, rest + sum(_nats(column, 256) for column in counts.values())
