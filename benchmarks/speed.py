@@ -142,7 +142,7 @@ def throughput(settings: Settings, pieces: list[Example]) -> None:
 
 
 def composing(*commands: tuple[int, list[str]]) -> None:
-    """Time commands, each for so many rounds, against importing NumPy."""
+    """Time commands, each with so many seeds, against importing NumPy."""
     with tempfile.TemporaryDirectory() as folder:
 
         def median(times: int, *words: str) -> float:
@@ -154,7 +154,10 @@ def composing(*commands: tuple[int, list[str]]) -> None:
 
         for rounds, words in commands:
             command = "-m", "musicrnn", *words
-            pairs = [(median(5, "-c", "import numpy"), median(1, *command)) for _ in range(rounds)]
+            pairs = [
+                (median(5, "-c", "import numpy"), median(1, *command, "--seed", str(seed)))
+                for seed in range(rounds)
+            ]
             numpy_s, ours = np.median(pairs, axis=0)
             print(f"{' '.join(words)}: {ours:.2f} s, {ours / numpy_s:.1f} x import numpy")
 
@@ -170,7 +173,7 @@ def band(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write(compose("folk", bars=32, meter="4/4", seed=0), tune := Path(scratch, "tune.mid"))
         composing(
-            (21, ["compose", "-m", "band", "--bars", "32"]),
+            (41, ["compose", "-m", "band", "--bars", "32"]),
             (11, ["arrange", str(tune), "--add", "bass,drums"]),
         )
 

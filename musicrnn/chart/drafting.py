@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from musicrnn.analysis.style.bars import has_short_pickup
 from musicrnn.analysis.style.profile import Profile
-from musicrnn.analysis.tonality.key import find_key
 from musicrnn.chart.chart import Chart
 from musicrnn.chart.lengths import BEATS_A_MINUTE, settle_length
 from musicrnn.chart.progressions import form_progression, over_bars
@@ -77,6 +76,8 @@ def asked_key(options: Options) -> tuple[Key | None, str | None]:
         bar for name, bars in options.section_chords.items() if name not in away for bar in bars
     )
     if not key and (primer := options.primer):
+        from musicrnn.analysis.tonality.key import find_key
+
         key = find_key(primer.piece.notes) if primer.is_typed else primer.piece.key
     elif not key and (chords := options.chords or tuple(at_home)):
         key = implied_key(chords)

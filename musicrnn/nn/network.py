@@ -70,6 +70,7 @@ class Network:
             shapes |= {f"layer{layer}.{name}": shape for name, shape in cell_shapes.items()}
         shapes |= {"output.W": (size.hidden, outputs), "output.bias": (outputs,)}
         self.parameters = Parameters(shapes, dtype, vectors)
+        self.ones = np.ones(rows, dtype)  # to add rows up by a product, which is quickest
         self.cells = [cell(*self.parameters.of(f"layer{n}.")) for n in range(size.layers)]
 
     def zero_state(self, batch: int) -> Array:
@@ -83,7 +84,7 @@ class Network:
         This is `forward` without the axes of time and batch, which would double its time.
         """
         weights, (G, V) = self.parameters.weights, self.groups.shape
-        h = np.add.reduce(weights["embedding"].take(inputs, axis=0))  # (D,)
+        h = self.ones[: len(inputs)].dot(weights["embedding"].take(inputs, axis=0))  # (D,)
         for layer, cell in enumerate(self.cells):
             h = cell.step(h, state[layer, :, 0])
         scores = h.dot(weights["output.W"])  # (V + G + 1 + K + S,)

@@ -28,7 +28,7 @@ def save(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, 
     """Write the file whole or not at all. The same contents give the same bytes."""
     header = {"format": MODEL_FORMAT, "kind": kind, **header}
     tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    text = _json({**header, _CHECKSUM: _checksum(header, tensors)})
+    text = _json({**header, _CHECKSUM: _checksum(_json(header), tensors)})
     write_bytes(path, safetensors.numpy.save(tensors, {_KEY: text}))
 
 
@@ -48,7 +48,9 @@ def loading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, A
     with _opened(path) as file:
         header = _header(path, file)
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no dict)
-        if _CHECKSUM in header and header.pop(_CHECKSUM) != _checksum(header, arrays):
+        # It is the last field, so what was hashed is the text before it.
+        hashed = file.metadata()[_KEY].rpartition(f',"{_CHECKSUM}":')[0] + "}"
+        if _CHECKSUM in header and header.pop(_CHECKSUM) != _checksum(hashed, arrays):
             raise ValueError("its checksum does not match")
         if header["kind"] != kind:
             raise ModelError(f"{path}: holds a {header['kind']}, and a {kind} is needed here.")
@@ -61,8 +63,8 @@ def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:
-    digest = hashlib.sha256(_json(header).encode())
+def _checksum(header: str, arrays: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(header.encode())
     for name, array in sorted(arrays.items()):
         digest.update(_json([name, array.dtype.name, array.shape]).encode())
         digest.update(array.tobytes())

@@ -91,7 +91,9 @@ class BarWriter:
         if np.count_nonzero(mask) == 1 and not rules:
             token = int(mask.argmax())
         else:
-            nats = self.pitches.nats(self.tracker.now) + self._line_nats()
+            nats = self.pitches.nats(self.tracker.now)
+            if self.tracker.position >= 0 and not self.tracker.pitches:
+                nats = nats + self._line_nats()
             token = self.predictor.draw(self.rows.take(), mask, self.temperature, nats, *rules)
         self.tracker.advance(token)
         return token
@@ -100,8 +102,6 @@ class BarWriter:
         """Return the biases on a top note: for a contour, a join, and a long note's chord."""
         t, biases = self.tracker, self.pitches.options.biases
         nats: Array | float = 0.0
-        if t.position < 0 or t.pitches:
-            return nats
         if self._has_shape_to_keep() and (leap := t.leaps[0]) != NOTHING:
             nats += biases.off_contour * (np.sign(_TOKENS - t.anchor) != np.sign(leap))
         if t.due <= 0 and t.following != NO_PITCH and self.pitches.leads_into_kept(t.bar):

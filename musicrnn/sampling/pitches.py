@@ -30,6 +30,12 @@ def _members(classes: int) -> Array:
     return marks
 
 
+@cache
+def _pushed(classes: int, nats: float) -> Array:
+    """Return a bias on a set of pitch classes, in the network's own type of number."""
+    return (nats * _members(classes)).astype(np.float32)
+
+
 class PartPitches:
     """Pitches here are tokens, so the tonic is C. A mask has an entry for every token."""
 
@@ -76,7 +82,7 @@ class PartPitches:
             is_alone = self.has_bass[self.context.bar_of[step]] and not others.bass_onsets[step]
             return biases.lone_kick * _IS_KICK if is_alone else 0.0
         classes = int(self.clashing[step])
-        nats = biases.clash * _members(classes) if classes else 0.0
+        nats = _pushed(classes, biases.clash) if classes else 0.0
         if self.can_be_buried and (top := others.top[step]):
             buried: Array = biases.buried * (top > _TOKENS)
             return nats + buried
@@ -85,7 +91,7 @@ class PartPitches:
     def against_chord(self, step: int) -> Array:
         """Return the bias against a clash with a chord that nobody plays yet."""
         near = int(clashing(np.array(self.context.tones[step])))
-        return self.options.biases.chord_clash * _members(near)
+        return _pushed(near, self.options.biases.chord_clash)
 
     def allowed(
         self, step: int, since: int, *, is_closing: bool = False

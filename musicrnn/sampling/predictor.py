@@ -83,7 +83,9 @@ class Predictor:
 
         It is one that `permits` allows, and of those one with the fewest `faults`.
         """
-        logits = self.logits(rows) / temperature + nats
+        logits = self.logits(rows)
+        logits /= temperature
+        logits += nats
         tokens = (mask & self._allowed(rows[-1])).nonzero()[0]
         token = self.sampler.draw(tokens, logits.take(tokens), permits, faults)
         if token is None:

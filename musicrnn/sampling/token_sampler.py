@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -35,8 +36,8 @@ class TokenSampler:
         if self.top_p < 1:
             ordered = -np.sort(-odds)
             odds *= odds >= ordered[np.sum(ordered.cumsum()[:-1] < self.top_p * odds.sum())]
-        totals = np.add.accumulate(odds)
-        token = int(tokens[totals.searchsorted(self.rng.random() * float(totals[-1]))])
+        totals = np.add.accumulate(odds).tolist()
+        token = int(tokens[bisect_left(totals, self.rng.random() * totals[-1])])
         if permits(token) and not faults(token):
             return token
         # Sorting by logit plus Gumbel noise is drawing without replacement, so the first token

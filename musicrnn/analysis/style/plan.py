@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from musicrnn.upgrades import PLAN_FORMAT, upgrade_plan
@@ -179,6 +180,7 @@ class Plan:
         return f"{PLAN_FORMAT}:{base64.b85encode(zlib.compress(data.encode(), 9)).decode()}"
 
     @classmethod
+    @lru_cache(1)  # one that has been chosen is wanted again at once
     def from_text(cls, text: str) -> Plan:
         stored, parts = upgrade_plan(text), []
         for part in stored["parts"]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from musicrnn.piece import Key, Meter, Note, Part, Piece
 
 CHOIR = ("Soprano", "Alto", "Tenor", "Bass")
 HANDS = ("Right hand", "Left hand")
+_part = cache(Part)  # a model has thousands, and few different ones
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Profile:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Profile:
-        voices = (PartProfile(**v | {"part": Part(**v["part"])}) for v in stored["voices"])
+        voices = (PartProfile(**v | {"part": _part(**v["part"])}) for v in stored["voices"])
         typed: dict[str, Any] = {
             "key": Key(**stored["key"]),
             "meter": Meter(**stored["meter"]),
