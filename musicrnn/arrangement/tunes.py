@@ -50,16 +50,18 @@ def has_tune(melody: PartPlan) -> bool:
 
 
 def with_reprise(plan: Plan, bars: int) -> Plan:
-    """Bring a tune's opening back in the last quarter, in every part, if it never comes again.
+    """Bring a tune's opening back in the last quarter, in every part.
 
-    The plan is left as it is if that would give no tune either.
+    That is done if it would never come again, or the tune would be over by then. The plan is left
+    as it is if that gives no tune either.
     """
     melody, again = plan.parts[0], round(3 / 4 * bars / PHRASE_BARS) * PHRASE_BARS
     opening = next((i for i, bar in enumerate(melody.bars) if _line_pitches(bar) > 1), bars)
     firsts = first_hearings([bar.lag * (bar.relation == Relation.SAME) for bar in melody.bars])
     returns = has_tune(melody) and opening in firsts[opening + PHRASE_BARS :]
     start = (opening + 1) // PHRASE_BARS * PHRASE_BARS  # a pickup belongs to the next phrase
-    if returns or bars < 2 * STRAIN_BARS or start >= again:
+    lasts = any(bar.onsets for bar in melody.bars[again:] or melody.bars)
+    if (returns and lasts) or bars < 2 * STRAIN_BARS or start >= again:
         return plan
     borrowing = dict(laps(range(bars), 0, len(melody.bars)))
     borrowing |= {bar: borrowing[start + bar - again] for bar in range(again, bars)}

@@ -47,6 +47,15 @@ def test_a_tune_that_never_returned_keeps_its_plan_and_comes_back_with_the_band(
     assert len(piece.parts) == 2  # the third played only in the bars that were replaced
 
 
+def test_a_tune_that_was_over_early_comes_back_to_end_the_piece():
+    tune = wandering(range(10))
+    again = (replace(note, onset_steps=note.onset_steps + 960) for note in tune)
+    model = taking_after(Piece((*tune, *again, *BASS), parts=PARTS[:2]))
+    piece = musicrnn.compose(model, bars=32, seed=0)
+    melody = [*map(struck, Bars.of(piece).sort(piece.top_line()))]
+    assert not any(melody[20:24]) and melody[24:28] == melody[:4]
+
+
 def test_held_chords_are_not_taken_for_a_tune():
     chords = [
         Note(96 * bar, 96, root + up)
