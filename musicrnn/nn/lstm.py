@@ -55,7 +55,9 @@ class LSTM(Cell):
         z = self._buffer("sums", 4, B, H)
         self.c_before = self._buffer("c_before", T, B, H)
         self.tanh_c = self._buffer("tanh_c", T, B, H)
-        Wh, z_blocks = self._in_order("Wh", blocks(self.Wh)), blocks(z)
+        Wh, z_blocks = self.Wh, z
+        if T > 1:  # worth a copy
+            Wh, z_blocks = self._in_order("Wh", blocks(Wh)), blocks(z)
         h, c = state  # (B, H) each
         for t in range(T):
             h_before = self._carry(t, h, self.h_before[t])

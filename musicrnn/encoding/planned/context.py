@@ -131,23 +131,16 @@ class Roll:
     @classmethod
     def of(cls, part: Sequence[Bar], bars: Bars) -> Roll:
         sounding, struck, top, bottom, kicks, snares = np.zeros((6, bars.lines[-1]), np.int16)
-        notes = [
-            (line + position, pitch, length)
-            for line, bar in zip(bars.lines, part, strict=False)
-            for position, pitches, lengths, _ in bar
-            for pitch, length in zip(pitches, lengths, strict=True)
-        ]
-        onsets, pitches, lengths = np.array(notes, np.int32).reshape(-1, 3).T
-        lengths, bits = np.minimum(lengths, len(top) - onsets), (1 << pitches % 12).astype(np.int16)
-        note = np.repeat(np.arange(len(notes)), lengths)  # once for each step of its length
-        steps = np.arange(len(note)) + (onsets + lengths - np.cumsum(lengths))[note]
-        np.bitwise_or.at(sounding, steps, bits[note])
-        np.bitwise_or.at(struck, onsets, bits)
-        is_edge = np.diff(onsets, prepend=-1, append=-1) != 0
-        for outer, is_outer in (top, is_edge[:-1][note]), (bottom, is_edge[1:][note]):
-            outer[steps[is_outer]] = 1 + pitches[note[is_outer]]
-        for marks, drums in (kicks, KICKS), (snares, SNARES):
-            marks[onsets[np.equal.outer(drums, pitches).any(axis=0)]] = 1
+        for line, bar in zip(bars.lines, part, strict=False):
+            for position, pitches, lengths, _ in bar:
+                now = line + position
+                for pitch, length in zip(pitches, lengths, strict=True):
+                    sounding[now : now + length] |= 1 << pitch % 12
+                struck[now] = class_set(pitches)
+                top[now : now + lengths[0]] = 1 + pitches[0]
+                bottom[now : now + lengths[-1]] = 1 + pitches[-1]
+                kicks[now] = not set(KICKS).isdisjoint(pitches)
+                snares[now] = not set(SNARES).isdisjoint(pitches)
         return cls(sounding, struck, top, bottom, kicks, snares)
 
 
