@@ -89,7 +89,7 @@ def tidy(
         return _chart(recording)
     draft = draft_of(recording, track, most_parts)
     grid, bars, mended = draft.grid, draft.bars, list(draft.mended)
-    pedals = pedal_changes(recording) if pedal else {}
+    pedals = pedal_changes(recording) if pedal and texture == "full" else {}
     kept = _kept_lines(draft, pedals, texture, most_parts, mended)
     timeline = cut_silences(
         spans(kept), grid, bars, keep_silences=keep_silences, shrink=not draft.is_ours

@@ -205,12 +205,13 @@ class Layout:
         groups, sets = self.encoding.groups, len(self._sets)
         return Network(size, self.rows, self.hints, groups, vectors=vectors, sets=sets)
 
-    def unpack(self, row: Array) -> tuple[Array, Array, Array]:
-        """Return the inputs, hints and sets of one row."""
-        return self._one_hots(row), self._hints(row), _MEMBERS.take(row.take(self._sets), axis=0)
+    def unpack(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Return the inputs, hints and sets of rows (..., columns)."""
+        sets = _MEMBERS.take(rows.take(self._sets, axis=-1), axis=0)
+        return self._one_hots(rows), self._hints(rows), sets
 
     def window(self, rows: Array, *, resets: bool = True) -> Window:
         """Unpack rows (T, B, columns). Without `resets`, a new sequence keeps the state."""
-        sets = _MEMBERS.take(rows.take(self._sets, axis=-1), axis=0) if len(self._sets) else None
+        inputs, hints, sets = self.unpack(rows)
         allowed, starts = self.encoding.allowed(rows), self.encoding.starts(rows) & resets
-        return Window(self._one_hots(rows), self._hints(rows), allowed, starts, sets)
+        return Window(inputs, hints, allowed, starts, sets if len(self._sets) else None)

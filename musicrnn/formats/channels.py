@@ -90,7 +90,7 @@ def with_sounds(tracks: Sequence[Track]) -> tuple[Track, ...]:
         for i, n in enumerate(notes):
             sounds, kit, tuning = settings[n.channel]
             if (program := value_at(sounds, n.start_tick)) or kit or tuning:
-                on_kit, up = _on_kit(kit, n), value_at(tuning, n.start_tick) if tuning else 0
+                on_kit, up = _on_kit(kit, n), value_at(tuning, n.start_tick)
                 notes[i] = PlayedNote(
                     n.start_tick, n.end_tick, n.pitch, n.velocity, n.channel, program, on_kit, up
                 )
@@ -104,7 +104,7 @@ def with_sounds(tracks: Sequence[Track]) -> tuple[Track, ...]:
 
 def _on_kit(changes: Sequence[tuple[int, int]], note: PlayedNote) -> bool | None:
     usual = note.channel == DRUM_CHANNEL
-    return None if not changes or value_at(changes, note.start_tick, usual) == usual else not usual
+    return None if value_at(changes, note.start_tick, usual) == usual else not usual
 
 
 def _kits(tracks: Sequence[Track]) -> Changes:

@@ -24,7 +24,6 @@ from musicrnn.piece import DRUM_CHANNEL, Event, PlayedNote, Recording, Track
 __all__ = ["DEFAULT_TEMPO", "midi_bytes", "program_change", "read_midi"]
 
 DEFAULT_TEMPO = 500_000  # microseconds a quarter note
-_AFTER_NOTES = messages.NOTE_ON + 16  # the first status that neither presses a key nor lets it go
 
 
 def read_midi(data: bytes) -> Recording:
@@ -83,12 +82,10 @@ def _read_track(source: Sequence[Event], quarter: int, charset: str, mended: lis
     releases: dict[tuple[int, int], list[int]] = defaultdict(list)
     events = []
     for event in source:
-        data = event.data
-        if data[0] < _AFTER_NOTES:
-            if data[0] >= messages.NOTE_ON and data[2]:
-                presses[data[0] & 0x0F, data[1]].append(event)
-            else:
-                releases[data[0] & 0x0F, data[1]].append(event.tick)
+        if messages.is_press(event):
+            presses[event.data[0] & 0x0F, event.data[1]].append(event)
+        elif messages.is_release(event):
+            releases[event.data[0] & 0x0F, event.data[1]].append(event.tick)
         elif meta_type(event) not in MAP_NAMES and event.data[:2] != END_OF_TRACK[:2]:
             events.append(event)
     notes = []

@@ -9,7 +9,7 @@ from typing import Any
 from musicrnn.options.kinds import Kind
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Entry:
     kind: Kind
     commands: str  # the names of those that take it, with spaces between

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from musicrnn.encoding.features import Encoding
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Context:
     """What reading an option may depend on, besides its value."""
 
@@ -39,7 +39,7 @@ class Kind:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Number(Kind):
     """A number within limits: a whole one if `low` is an int. A decimal comma is understood."""
 
@@ -58,7 +58,7 @@ class Number(Kind):
         return value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Switch(Kind):
     """On or off. One that `is_two_way` has a `--no-` form, and is otherwise left to the style."""
 
@@ -73,7 +73,7 @@ class Switch(Kind):
         return value.lower() == "true"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Choice(Kind):
     """One of a few names. `bare` is the one meant by the option alone, if it can stand so."""
 
@@ -90,7 +90,7 @@ class Choice(Kind):
         return self.parse(text) if self.parse else choose(text, self.names, name, self.what)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Text(Kind):
     """Text for a parser. A list is joined by `between`. If that is a comma, it may repeat."""
 
@@ -103,7 +103,7 @@ class Text(Kind):
         return self.parse(as_text(value, self.between))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Music(Kind):
     """Music in a file or a Piece, or typed unless `is_file`."""
 
@@ -115,7 +115,7 @@ class Music(Kind):
         return self.reader(name, value, context)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class File(Kind):
     metavar: str
 
@@ -123,7 +123,7 @@ class File(Kind):
         return as_path(name, value)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class AsGiven(Kind):
     """A value that is checked where it is opened, such as a model."""
 

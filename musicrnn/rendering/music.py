@@ -35,8 +35,8 @@ def as_written(music: Music, melody: int | None = None) -> Written:
     from musicrnn.analysis.lyrics import with_lyrics_and_graces
     from musicrnn.analysis.tidy import tidy
 
-    # A score shows how long the keys are down, and not how long the pedal lets them ring.
     named = str(melody) if melody else None
+    # A score shows how long the keys are down, and not how long the pedal lets them ring.
     tidied = tidy(music, texture="full", track=named, keep_silences=True, pedal=False)
     for text in tidied.warnings:
         warnings.warn(text, MusicWarning, stacklevel=2)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from musicrnn.encoding.features import CLASS_SETS, NOWHERE, Feature, one_hot
+from musicrnn.encoding.planned.trace import grade
 from musicrnn.encoding.planned.vocabulary import LENGTH, LENGTHS, POSITION, TOKENS
 from musicrnn.nn.parameters import Array
 
@@ -18,16 +18,9 @@ PITCH_CLASS = np.where(_PITCHES < 0, 12, _PITCHES % 12)
 STEPS = 400  # a number of steps is given up to one less than this
 
 
-def graded(name: str, edges: Sequence[float], value: Callable[[_State], Any]) -> Feature[_State]:
+def graded(name: str, edges: Sequence[float], value: Callable[[_State], float]) -> Feature[_State]:
     """Return a feature that says how many of `edges` a number has reached."""
-    steps, array = tuple(edges), np.array(edges)
-
-    def reached(state: _State) -> Any:
-        if type(number := value(state)) is np.ndarray:
-            return array.searchsorted(number, "right")
-        return bisect_right(steps, number)
-
-    return one_hot(name, len(edges) + 1, reached)
+    return one_hot(name, len(edges) + 1, lambda state: grade(edges, value(state)))
 
 
 def guess(name: str, value: Callable[[_State], Any], *, is_input: bool = False) -> Feature[_State]:

@@ -43,8 +43,7 @@ _BEAT_BITS = 1, 2, 4, 8, 16, 32
 def _position(t: PartTracker, steps: int) -> Any:
     """Return the token of the onset so many steps after the latest, or END past the bar line."""
     position = t.latest_position + steps
-    token = END + (position < t.steps) * (POSITION + position - END)
-    return where(position < 0, NOTHING, token)
+    return where(position < 0, NOTHING, where(position < t.steps, POSITION + position, END))
 
 
 def _even_gap(t: PartTracker) -> Any:

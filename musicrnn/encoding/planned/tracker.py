@@ -157,7 +157,7 @@ class PartTracker:
         if LOUD <= token < END:
             self.level = self.levels[self.anchor * self.is_drum] = token - LOUD
             return
-        guessed = zip(self.guesses, self.runs)  # noqa: B905 (a keyword doubles the time)
+        guessed = zip(self.guesses, self.runs)  # noqa: B905 (a keyword slows this call)
         self.runs = [run + (run < LONGEST_RUN) if guess == token else 0 for guess, run in guessed]
         if token < POSITION:
             self._strike(token)
@@ -232,12 +232,9 @@ class PartTracker:
 
     def _end_onset(self) -> None:
         if pitches := self.pitches:
-            levels, lengths = self.levels, self.lengths
-            if self.is_drum:
-                velocities = [self.velocities[levels.get(drum, USUAL_LEVEL)] for drum in pitches]
-            else:
-                velocities = [self.velocities[levels.get(0, USUAL_LEVEL)]] * len(pitches)
-            lengths = lengths or [min(_DRUM_STEPS, self.steps - self.position)] * len(pitches)
+            levels = [self.levels.get(pitch * self.is_drum, USUAL_LEVEL) for pitch in pitches]
+            velocities = [self.velocities[level] for level in levels]
+            lengths = self.lengths or [min(_DRUM_STEPS, self.steps - self.position)] * len(pitches)
             onset = Onset(self.position, tuple(pitches), tuple(lengths), tuple(velocities))
             self.onsets.append(onset)
             self._remember(onset, self.now)
